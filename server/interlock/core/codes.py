@@ -1,0 +1,91 @@
+"""The catalogue of finding codes. `docs/findings.md` explains each one."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+
+class Verdict(StrEnum):
+    VERIFIED = "verified"
+    VIOLATED = "violated"
+    INVALID = "invalid"
+    INCONCLUSIVE = "inconclusive"
+
+
+_VIOLATION = Severity.ERROR, Verdict.VIOLATED
+_INVALID = Severity.ERROR, Verdict.INVALID
+_WARNING = Severity.WARNING, None
+_NOTE = Severity.NOTE, None
+
+
+class Code(StrEnum):
+    """A kind of finding, with its severity and the verdict that it forces, if any."""
+
+    severity: Severity
+    verdict: Verdict | None
+    summary: str
+
+    def __new__(cls, name: str, effect: tuple[Severity, Verdict | None] = _NOTE, summary: str = "") -> Code:
+        code = str.__new__(cls, name)
+        code._value_ = name
+        code.severity, code.verdict = effect
+        code.summary = summary
+        return code
+
+    # What can go wrong in a run
+    DEADLOCK = "deadlock", _VIOLATION, "Some agent is unfinished and none can move"
+    FOREIGN_RELEASE = "foreign-release", _VIOLATION, "A lock is released by an agent that does not hold it"
+    ORPHAN_LOCK = "orphan-lock", _VIOLATION, "A lock is still held when the run ends"
+    UNDRAINED_CHANNEL = "undrained-channel", _VIOLATION, "A message is still unread when the run ends"
+    UNDECLARED_LABEL = "undeclared-label", _VIOLATION, "A message's label is not declared for its channel"
+    WRONG_ENDPOINT = "wrong-endpoint", _VIOLATION, "An agent uses an end of a channel that is not its own"
+    INVARIANT = "invariant", _VIOLATION, "An invariant of yours fails"
+    ASSERTION = "assertion", _VIOLATION, "An assert of yours fails"
+    CANNOT_FINISH = "cannot-finish", _VIOLATION, "From some point on, no schedule finishes"
+    COUNTER_IMBALANCE = "counter-imbalance", _WARNING, "A run ends with a counter off its initial value"
+    CHANNEL_BOUND = "channel-bound", _WARNING, "The bound cut the search short"
+    SPLIT_STEP = "split-step", _WARNING, "A step can block after it has already acted"
+
+    # Any file
+    UNREADABLE = "unreadable", _INVALID, "A file is missing or is not text"
+    TOO_LARGE = "too-large", _INVALID, "A file is past a size limit"
+    SYNTAX = "syntax", _INVALID, "The text does not parse"
+    DUPLICATE_NAME = "duplicate-name", _INVALID, "One name stands for two things"
+    UNKNOWN_AGENT = "unknown-agent", _INVALID, "ir.json has no such agent"
+
+    # ir.json
+    SCHEMA = "schema", _INVALID, "A key or value does not fit the topology format"
+    DUPLICATE_KEY = "duplicate-key", _INVALID, "An object has the same key twice"
+    BAD_NAME = "bad-name", _INVALID, "An id cannot become a name in the protocol"
+    DUPLICATE_ROUTE = "duplicate-route", _INVALID, "Two channels join the same sender and receiver"
+    REPEATED_ENTRY = "repeated-entry", _WARNING, "A list names the same label or agent twice"
+
+    # Protocol.tla and Protocol.cfg
+    UNKNOWN_CHANNEL = "unknown-channel", _INVALID, "ir.json has no such channel"
+    UNKNOWN_RESOURCE = "unknown-resource", _INVALID, "ir.json has no such lock or counter"
+    UNKNOWN_NAME = "unknown-name", _INVALID, "No variable, macro or definition has this name"
+    UNKNOWN_LABEL = "unknown-label", _INVALID, "A goto names no label of its process"
+    WRONG_ARGUMENTS = "wrong-arguments", _INVALID, "A macro or definition is given the wrong arguments"
+    MISSING_LABEL = "missing-label", _INVALID, "A new step must begin here"
+    MISPLACED_LABEL = "misplaced-label", _INVALID, "A step cannot begin here"
+    MISSING_PROCESS = "missing-process", _INVALID, "An agent has no process"
+    DECLARATION_MISMATCH = "declaration-mismatch", _INVALID, "A declaration disagrees with ir.json"
+    ALTERED_MACRO = "altered-macro", _INVALID, "A standard macro was changed"
+    UNFINISHED_BODY = "unfinished-body", _INVALID, "A process is still the scaffold's TODO"
+    UNSAFE_SPEC = "unsafe-spec", _INVALID, "The protocol uses something that could act outside the check"
+    EVALUATION = "evaluation", _INVALID, "An expression has no value in some run"
+    UNUSED_CHANNEL = "unused-channel", _WARNING, "No process uses a channel"
+    UNUSED_RESOURCE = "unused-resource", _WARNING, "No process uses a lock or counter"
+    UNREACHABLE_LABEL = "unreachable-label", _WARNING, "No path leads to a label"
+    IGNORED_SETTING = "ignored-setting", _WARNING, "Protocol.cfg asks for something that is not checked"
+
+    # The check itself
+    TOOLCHAIN = "toolchain", _INVALID, "Java or TLC cannot be run"
+    TLC_ERROR = "tlc-error", _INVALID, "TLC or its translator refused the protocol"
+    INCOMPLETE = "incomplete", _NOTE, "An engine could not reach a verdict"

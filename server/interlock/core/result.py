@@ -1,0 +1,24 @@
+"""What a check of one workspace comes to."""
+
+from dataclasses import dataclass
+
+from interlock.core.codes import Verdict
+from interlock.core.finding import Finding
+
+
+@dataclass(frozen=True, slots=True)
+class EngineReport:
+    name: str
+    verdict: Verdict
+    states: int
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    verdict: Verdict
+    findings: tuple[Finding, ...]
+    engines: tuple[EngineReport, ...] = ()
+    """Empty when the verdict was reached by reading alone."""
+    unchecked: tuple[str, ...] = ()
+    """The codes, and the cfg's own properties, that the verdict does not cover."""

@@ -1,0 +1,60 @@
+"""A run, told in the user's terms."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from interlock.core.source import Span
+
+
+class EventKind(StrEnum):
+    SEND = "send"
+    RECEIVE = "receive"
+    ACQUIRE = "acquire"
+    RELEASE = "release"
+    ASSIGN = "assign"
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    kind: EventKind
+    target: str
+    """The id of a channel or resource, or the name of a variable."""
+    value: str
+    """The message or the assigned value, as the user would write it; otherwise empty."""
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """What one agent does between two labels, with no other agent moving meanwhile."""
+
+    agent: str
+    label: str
+    span: Span
+    text: str
+    """What the agent does, such as `acquires page`."""
+    events: tuple[Event, ...] = ()
+    changes: Mapping[str, str] = field(default_factory=dict)
+    """The new value of each entry of `Trace.initial` that the step changes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    """An agent that cannot move where the trace ends."""
+
+    agent: str
+    span: Span
+    text: str
+    """What it waits for and why that never comes, such as `waits for page, which writer took at line 29`."""
+    on: tuple[str, ...] = ()
+    """The agents that could have ended the wait."""
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    agents: tuple[str, ...]
+    steps: tuple[Step, ...]
+    waits: tuple[Wait, ...] = ()
+    initial: Mapping[str, str] = field(default_factory=dict)
+    """The value of each channel, resource and variable at the start; `writer.msg` is writer's own `msg`."""

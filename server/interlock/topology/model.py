@@ -1,0 +1,76 @@
+"""The typed model of `ir.json`. A `span` covers an id's text, without its quotes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from interlock.core import Source, Span
+
+
+def tla_name(identifier: str) -> str:
+    return identifier.replace("-", "_").replace(" ", "_")
+
+
+@dataclass(frozen=True, slots=True)
+class Agent:
+    id: str
+    span: Span
+    tools: tuple[str, ...] = ()
+
+    @property
+    def constant(self) -> str:
+        name = tla_name(self.id)
+        return name[:1].upper() + name[1:]
+
+    @property
+    def process(self) -> str:
+        return f"{tla_name(self.id)}_proc"
+
+
+class ResourceKind(StrEnum):
+    LOCK = "Lock"
+    COUNTER = "Counter"
+
+
+@dataclass(frozen=True, slots=True)
+class Resource:
+    id: str
+    span: Span
+    kind: ResourceKind
+    initial: int = 0
+    """Counters only."""
+
+    @property
+    def variable(self) -> str:
+        return tla_name(self.id)
+
+
+@dataclass(frozen=True, slots=True)
+class Channel:
+    id: str
+    span: Span
+    senders: tuple[str, ...]
+    receivers: tuple[str, ...]
+    labels: tuple[str, ...]
+    content_labels: tuple[str, ...] = ()
+
+    @property
+    def variable(self) -> str:
+        return tla_name(self.id)
+
+
+@dataclass(frozen=True, slots=True)
+class Topology:
+    source: Source
+    agents: tuple[Agent, ...]
+    resources: tuple[Resource, ...]
+    channels: tuple[Channel, ...]
+    state_tasks: Mapping[str, str]
+
+    @property
+    def locks(self) -> tuple[Resource, ...]:
+        return tuple(resource for resource in self.resources if resource.kind is ResourceKind.LOCK)
+
+    @property
+    def counters(self) -> tuple[Resource, ...]:
+        return tuple(resource for resource in self.resources if resource.kind is ResourceKind.COUNTER)
