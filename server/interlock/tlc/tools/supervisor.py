@@ -1,0 +1,92 @@
+"""A small program that owns one run's folder and its JVMs, so that neither outlives Interlock.
+
+It makes the folder named on its command line and says so with an empty line. Each line of input is
+then a command to run there, as JSON; it answers with the process id and, later, the exit code.
+At an empty line or the end of input, which the system delivers however the parent dies, it kills
+what is running and removes the folder.
+
+It runs as a script, without site-packages, and every check waits for it to start: hence no pathlib.
+"""
+
+# ruff: noqa: PTH
+import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+OUTPUT = "output.txt"
+
+if sys.platform == "win32":
+    NO_WINDOW = subprocess.CREATE_NO_WINDOW
+else:
+    NO_WINDOW = 0
+
+
+def kill(pid: int) -> None:
+    """Where there are process groups, this also ends a JVM that a wrapper script has started."""
+    with contextlib.suppress(OSError):
+        if sys.platform == "win32":
+            os.kill(pid, signal.SIGTERM)
+        else:
+            os.killpg(pid, signal.SIGKILL)
+
+
+def remove(folder: str) -> None:
+    # Windows holds on to a dead process's files for a moment.
+    for pause in (0, 0.05, 0.2, 1):
+        time.sleep(pause)
+        shutil.rmtree(folder, ignore_errors=True)
+        if not os.path.exists(folder):
+            return
+
+
+def _answer(value: object) -> None:
+    with contextlib.suppress(OSError):  # The parent may be gone.
+        os.write(sys.stdout.fileno(), f"{value}\n".encode())
+
+
+def _start(request: bytes, folder: str) -> subprocess.Popen[bytes]:
+    command, environment = json.loads(request)
+    with open(os.path.join(folder, OUTPUT), "wb") as output:
+        return subprocess.Popen(
+            command,
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+            creationflags=NO_WINDOW,
+        )
+
+
+def _supervise(folder: str) -> None:
+    child = None
+    os.mkdir(folder, 0o700)
+    try:
+        _answer("")
+        while request := sys.stdin.buffer.readline().strip():
+            child = _start(request, folder)
+            _answer(child.pid)
+            threading.Thread(target=lambda process: _answer(process.wait()), args=[child]).start()
+    finally:
+        if child and child.returncode is None:
+            kill(child.pid)
+            child.wait()
+        remove(folder)
+
+
+if __name__ == "__main__":
+    # A signal to the whole tree of processes ends the parent too, and then there is cleaning up to do.
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), lambda *_: None)
+    try:
+        _supervise(sys.argv[1])
+    except OSError as error:
+        _answer(error)
