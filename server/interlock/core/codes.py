@@ -54,6 +54,7 @@ class Code(StrEnum):
 
     # Any file
     UNREADABLE = "unreadable", _INVALID, "A file is missing or is not text"
+    UNWRITABLE = "unwritable", _INVALID, "A file cannot be written"
     TOO_LARGE = "too-large", _INVALID, "A file is past a size limit"
     SYNTAX = "syntax", _INVALID, "The text does not parse"
     DUPLICATE_NAME = "duplicate-name", _INVALID, "One name stands for two things"

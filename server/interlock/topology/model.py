@@ -6,6 +6,9 @@ from enum import StrEnum
 
 from interlock.core import Source, Span
 
+MAX_AGENTS = 256
+MAX_INITIAL = 2**31 - 1  # The largest integer that TLC has.
+
 
 def tla_name(identifier: str) -> str:
     return identifier.replace("-", "_").replace(" ", "_")

@@ -1,0 +1,104 @@
+"""The format of `ir.json`. Only development imports this: the product reads the generated `ir.schema.json`.
+
+After a change here, run `python -m interlock.topology.format` to write that file again.
+"""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from interlock.topology.model import MAX_AGENTS, MAX_INITIAL
+
+Text = Annotated[str, Field(min_length=1)]
+Endpoints = str | Annotated[list[str], Field(min_length=1)]
+
+
+class Closed(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Agent(Closed):
+    """One agent. It runs one process of the protocol."""
+
+    id: Text = Field(description='The name of the agent. In the protocol, "writer" is the constant Writer.')
+    tools: list[str] = Field([], description="The tools that the agent may call. Checking ignores them.")
+
+
+class Config(Closed):
+    """The settings of a Counter."""
+
+    initial: int = Field(0, ge=0, le=MAX_INITIAL, description="How many units are free at the start.")
+
+
+class Resource(Closed):
+    """Something that agents share, and acquire before they use it."""
+
+    id: Text = Field(description="The name of the resource, and of its variable in the protocol.")
+    type: Literal["Lock", "Counter"] = Field(
+        description="A Lock has one holder at a time. A Counter is a pool of units that anyone may release."
+    )
+    config: Config = Field(Config(), description='The settings of a Counter, which needs "initial".')
+
+
+class Channel(Closed):
+    """A queue of messages, read in the order in which they were sent."""
+
+    id: Text = Field(description="The name of the channel, and of its variable in the protocol.")
+    senders: Endpoints = Field(alias="from", description="The id of the agent that sends, or a list of ids.")
+    receivers: Endpoints = Field(
+        alias="to",
+        description="The id of the agent that receives, or a list of ids. One of them gets each message.",
+    )
+    labels: list[str] = Field(
+        min_length=1,
+        description='The kinds of message that the channel carries, such as "accept" and "revise".',
+    )
+    content_labels: list[str] = Field(
+        [], description="Those of the labels whose messages refer to a payload. Checking ignores them."
+    )
+
+
+class Topology(Closed):
+    """Who the agents are, what they share, and who may talk to whom."""
+
+    schema_address: str = Field("", alias="$schema", description="Where an editor finds this schema.")
+    agents: list[Agent] = Field(
+        min_length=1, max_length=MAX_AGENTS, description="The agents that run together."
+    )
+    resources: list[Resource] = Field(
+        description="The locks and counters that the agents share. May be empty."
+    )
+    channels: list[Channel] = Field(
+        description="The message queues, one at most from any sender to any receiver. May be empty."
+    )
+    state_tasks: dict[str, Text] = Field(
+        {},
+        description="For a label of the protocol, the work that the agent does there. Checking ignores it.",
+    )
+
+
+def schema_text() -> str:
+    schema = Topology.model_json_schema()
+    definitions = schema.pop("$defs")
+
+    def flat(part: Any) -> Any:
+        """Without references, which are slow to follow, and without pydantic's titles and defaults."""
+        if not isinstance(part, dict):
+            return part
+        if "$ref" in part:
+            part = definitions[part["$ref"].rpartition("/")[2]] | part
+        if "anyOf" in part:
+            # One list of types, so that a mistake inside a list is reported there.
+            choices = part["anyOf"]
+            part = {key: value for choice in choices for key, value in choice.items()} | part
+            part["type"] = [choice["type"] for choice in choices]
+        return {key: flat(part[key]) for key in part if key not in ("$ref", "anyOf", "title", "default")}
+
+    head = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "Interlock topology"}
+    return json.dumps(head | flat(schema), indent=2) + "\n"
+
+
+if __name__ == "__main__":
+    Path(__file__).with_name("ir.schema.json").write_text(schema_text(), encoding="utf-8", newline="\n")

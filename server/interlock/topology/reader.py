@@ -1,0 +1,96 @@
+"""Reads `ir.json`: syntax, then shape, then meaning. Each stage runs only if the one before found nothing."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
+
+from interlock.core import MAX_BYTES, Code, Finding, FindingError, Severity, Source
+from interlock.topology.jsontree import Node, ambiguities, parse_json
+from interlock.topology.model import MAX_AGENTS, Agent, Channel, Resource, ResourceKind, Topology
+from interlock.topology.names import name_findings
+from interlock.topology.rules import repeated_entries, rule_findings
+from interlock.topology.shape import shape_findings
+
+MAX_FINDINGS = 50
+
+_OUR_KEY = re.compile(r'"(agents|resources|channels)"\s*:')
+_ONLY_AGENTS = re.compile(
+    r'\W*\{\s*"agents"\s*(?::\s*(?:\[\s*(?:\{\s*"id"|[\s{}\]",]*\Z)|\}?\s*\Z)|\}?\s*\Z)'
+)
+_OUR_SCHEMA = re.compile(r'"\$schema"\s*:\s*"[^"\r\n]{0,1000}interlock[^"\r\n]{0,1000}ir\.schema\.json"')
+
+
+def read_topology(source: Source) -> tuple[Topology | None, tuple[Finding, ...]]:
+    """The topology, or None if any of the findings is an error."""
+    if len(source.text) > MAX_BYTES:
+        message = f"{source.name} is larger than {MAX_BYTES // 1_000_000} MB"
+        return None, (Finding(Code.TOO_LARGE, message, source.span()),)
+    try:
+        root = parse_json(source)
+    except FindingError as error:
+        return None, (error.finding,)
+    for stage in (_too_many_agents, ambiguities, shape_findings):
+        if findings := _first(stage(root)):
+            return None, findings
+    topology = _topology(root)
+    # Warnings come last, so that the cap on findings never hides an error behind them.
+    findings = _first(chain(name_findings(topology), rule_findings(root), repeated_entries(root)))
+    return None if any(each.severity is Severity.ERROR for each in findings) else topology, findings
+
+
+def looks_like_topology(text: str) -> bool:
+    """Whether this is our kind of `ir.json`, even a half-typed one, and not another tool's."""
+    keys = set(_OUR_KEY.findall(text))
+    return len(keys) > 1 or bool(_ONLY_AGENTS.match(text) or _OUR_SCHEMA.search(text))
+
+
+def _first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    found = list(islice(findings, MAX_FINDINGS + 1))
+    shown = sorted(found[:MAX_FINDINGS], key=lambda finding: finding.span.start)
+    if len(found) > MAX_FINDINGS:
+        detail = f"{shown[-1].detail}\nthere are more findings than the {MAX_FINDINGS} shown"
+        shown[-1] = replace(shown[-1], detail=detail.lstrip())
+    return tuple(shown)
+
+
+def _too_many_agents(root: Node) -> Iterator[Finding]:
+    agents = root.entries("agents")
+    if len(agents) > MAX_AGENTS:
+        message = f"there are {len(agents):,} agents, and {MAX_AGENTS} is the most that can be checked"
+        detail = "a few agents of each role usually show the same faults"
+        yield Finding(Code.TOO_LARGE, message, agents[MAX_AGENTS].span, detail)
+
+
+def _topology(root: Node) -> Topology:
+    return Topology(
+        root.span.source,
+        tuple(
+            Agent(each["id"].value, each["id"].inner, _strings(each, "tools"))
+            for each in root.entries("agents")
+        ),
+        tuple(map(_resource, root.entries("resources"))),
+        tuple(map(_channel, root.entries("channels"))),
+        root.value.get("state_tasks", {}),
+    )
+
+
+def _resource(node: Node) -> Resource:
+    kind = ResourceKind(node["type"].value)
+    initial = node.value.get("config", {}).get("initial", 0) if kind is ResourceKind.COUNTER else 0
+    return Resource(node["id"].value, node["id"].inner, kind, int(initial))
+
+
+def _channel(node: Node) -> Channel:
+    return Channel(
+        node["id"].value,
+        node["id"].inner,
+        senders=_strings(node, "from"),
+        receivers=_strings(node, "to"),
+        labels=_strings(node, "labels"),
+        content_labels=_strings(node, "content_labels"),
+    )
+
+
+def _strings(node: Node, key: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(entry.value for entry in node.entries(key)))
