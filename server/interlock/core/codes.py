@@ -89,4 +89,5 @@ class Code(StrEnum):
     # The check itself
     TOOLCHAIN = "toolchain", _INVALID, "Java or TLC cannot be run"
     TLC_ERROR = "tlc-error", _INVALID, "TLC or its translator refused the protocol"
+    INTERNAL_ERROR = "internal-error", _INVALID, "Interlock itself failed"
     INCOMPLETE = "incomplete", _NOTE, "An engine could not reach a verdict"
