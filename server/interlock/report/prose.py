@@ -1,0 +1,42 @@
+"""The sentences that the terminal, the editor and SARIF have in common."""
+
+from collections import Counter
+
+from interlock.core import EngineReport, Finding, Note, Progress, Result, Severity, counted, listed
+
+
+def full_message(finding: Finding) -> str:
+    return f"{finding.message}\n{finding.detail}" if finding.detail else finding.message
+
+
+def numbered(finding: Finding) -> list[Note]:
+    """The steps that lead to a finding, such as `1. writer acquires page`."""
+    steps = finding.trace.steps if finding.trace else ()
+    return [Note(step.span, f"{number}. {step.agent} {step.text}") for number, step in enumerate(steps, 1)]
+
+
+def other_places(finding: Finding) -> list[Note]:
+    """The waits that the finding's own detail does not tell of, then its notes."""
+    waits = finding.trace.waits if finding.trace else ()
+    if waits and waits[0].span == finding.span and finding.detail:
+        waits = waits[1:]
+    return [*(Note(wait.span, f"{wait.agent} {wait.text}") for wait in waits), *finding.notes]
+
+
+def summary(result: Result) -> str:
+    """What a verdict rests on, in one line."""
+    tally = Counter(finding.severity for finding in result.findings)
+    counts = [counted(tally[kind], kind) for kind in (Severity.ERROR, Severity.WARNING) if tally[kind]]
+    parts = [", ".join(counts), *map(_effort, result.engines)]
+    if result.unchecked:
+        parts.append(f"not checked: {listed(result.unchecked)}")
+    return "; ".join(filter(None, parts))
+
+
+def _effort(engine: EngineReport) -> str:
+    return f"{engine.name} searched {counted(engine.states, 'state')} in {engine.seconds:.2f} s"
+
+
+def progress_line(progress: Progress) -> str:
+    line = f"{progress.engine}: {progress.activity}"
+    return f"{line}, {counted(progress.states, 'state')}" if progress.states else line
