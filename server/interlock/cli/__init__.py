@@ -1,0 +1,21 @@
+"""The terminal adapter. Each command is the function of that name in the module of that name."""
+
+import sys
+
+from interlock.cli.status import ExitStatus
+
+
+def main() -> None:
+    try:
+        # Imported here so that Ctrl-C during start-up is clean too.
+        from interlock.cli.app import create_app
+
+        create_app(sys.argv[1:])(prog_name="interlock")
+    except KeyboardInterrupt:
+        sys.exit(ExitStatus.INTERRUPTED)
+    except Exception as error:
+        from interlock.report import describe_failure
+
+        # Python's own status would be 1, which here means that the protocol is at fault.
+        print(f"interlock: internal error: {describe_failure(error)}", file=sys.stderr)
+        sys.exit(ExitStatus.INVALID)

@@ -1,0 +1,61 @@
+"""Findings as diagnostics."""
+
+from collections.abc import Sequence
+
+from lsprotocol import types
+
+from interlock.core import Code, Finding, Note, Severity
+from interlock.lsp.folder import FILES, Folder
+from interlock.report import full_message, numbered, other_places
+
+SOURCE = "interlock"
+MAX_STEPS = 50
+
+_SEVERITIES = {
+    Severity.ERROR: types.DiagnosticSeverity.Error,
+    Severity.WARNING: types.DiagnosticSeverity.Warning,
+    Severity.NOTE: types.DiagnosticSeverity.Information,
+}
+_FADED = Code.UNUSED_CHANNEL, Code.UNUSED_RESOURCE, Code.UNREACHABLE_LABEL
+
+
+def diagnostics_by_file(findings: Sequence[Finding], folder: Folder) -> dict[str, list[types.Diagnostic]]:
+    by_file: dict[str, list[types.Diagnostic]] = {name: [] for name in FILES}
+    for finding in findings:
+        by_file[finding.span.source.name].append(diagnostic(finding, folder))
+    # Two runs numbered on the same lines could not be told apart, so only the gravest is.
+    if traced := [finding for finding in findings if finding.trace]:
+        gravest = min(traced, key=lambda finding: _SEVERITIES[finding.severity])
+        for step in _last_steps(gravest):
+            by_file[step.span.source.name].append(_step_diagnostic(step, gravest.code, folder))
+    return by_file
+
+
+def diagnostic(finding: Finding, folder: Folder) -> types.Diagnostic:
+    related = [
+        types.DiagnosticRelatedInformation(folder.location(note.span), note.text)
+        for note in (*_last_steps(finding), *other_places(finding))
+    ]
+    return types.Diagnostic(
+        range=folder.range(finding.span),
+        message=full_message(finding),
+        severity=_SEVERITIES[finding.severity],
+        code=finding.code.value,
+        source=SOURCE,
+        tags=[types.DiagnosticTag.Unnecessary] if finding.code in _FADED else None,
+        related_information=related or None,
+    )
+
+
+def _step_diagnostic(step: Note, code: Code, folder: Folder) -> types.Diagnostic:
+    return types.Diagnostic(
+        range=folder.range(step.span),
+        message=step.text,
+        severity=types.DiagnosticSeverity.Information,
+        code=code.value,
+        source=SOURCE,
+    )
+
+
+def _last_steps(finding: Finding) -> list[Note]:
+    return numbered(finding)[-MAX_STEPS:]
