@@ -1,0 +1,95 @@
+/** The life of the language server: started on demand, and restarted one at a time. */
+
+import { EventEmitter, type FileSystemWatcher } from "vscode";
+import { LanguageClient, RevealOutputChannelOn, State } from "vscode-languageclient/node";
+import { headline, log, reason, showFailure } from "../log";
+import { type Status, statusNotification } from "../messages";
+import { initializationOptions } from "../settings";
+import { FILE_PATTERN } from "../workspaces";
+import type { Installer } from "./installer";
+import { locateServer } from "./locate";
+import { NEUTRAL_FOLDER } from "./programs";
+
+export class Connection {
+  private readonly statuses = new EventEmitter<Status>();
+  private readonly troubles = new EventEmitter<string | undefined>();
+  readonly onStatus = this.statuses.event;
+  /** Fires when a server starts or goes, which voids its statuses, with the reason if none runs. */
+  readonly onReset = this.troubles.event;
+
+  private client: LanguageClient | undefined;
+  private latestStart: Promise<void> | undefined;
+  private requests = 0;
+
+  constructor(
+    private readonly installer: Installer,
+    private readonly watcher: FileSystemWatcher,
+  ) {}
+
+  /** The running client, once any start has ended. The first call starts the server. */
+  async ready(): Promise<LanguageClient | undefined> {
+    await (this.latestStart ?? this.restart({ byUser: false }));
+    return this.client?.isRunning() ? this.client : undefined;
+  }
+
+  /** Applies new settings or trust, without starting a server that nobody has needed. */
+  async reconfigure(): Promise<void> {
+    if (this.latestStart) await this.restart({ byUser: false });
+  }
+
+  restart({ byUser }: { byUser: boolean }): Promise<void> {
+    const request = ++this.requests;
+    this.latestStart = Promise.resolve(this.latestStart).then(async () => {
+      if (request !== this.requests) return;
+      try {
+        await this.stop();
+        await this.start(byUser);
+      } catch (error) {
+        this.troubles.fire(headline(error));
+        showFailure(error);
+      }
+    });
+    return this.latestStart;
+  }
+
+  async stop(): Promise<void> {
+    const client = this.client;
+    this.client = undefined;
+    this.troubles.fire(undefined);
+    await client?.dispose().catch((error) => log.warn(reason(error)));
+  }
+
+  private async start(byUser: boolean): Promise<void> {
+    const program = (await locateServer()) ?? (await this.installer.server());
+    if (program === undefined) {
+      this.troubles.fire("The Interlock server is not installed.");
+      // An offer may stay unanswered for ever, so nothing waits for it.
+      void this.installer.offer(byUser).then((agreed) => (agreed ? this.reconfigure() : undefined));
+      return;
+    }
+    log.info(`Starting ${program}`);
+    this.client = this.createClient(program);
+    await this.client.start();
+  }
+
+  private createClient(program: string): LanguageClient {
+    const client = new LanguageClient(
+      "interlock",
+      "Interlock",
+      { command: program, args: ["lsp"], options: { cwd: NEUTRAL_FOLDER } },
+      {
+        documentSelector: [{ scheme: "file", pattern: FILE_PATTERN }],
+        synchronize: { fileEvents: this.watcher },
+        initializationOptions,
+        outputChannel: log,
+        revealOutputChannelOn: RevealOutputChannelOn.Never,
+      },
+    );
+    client.onNotification(statusNotification, (status) => this.statuses.fire(status));
+    client.onDidChangeState(({ newState }) => {
+      if (client !== this.client || newState === State.Running) return;
+      this.troubles.fire(newState === State.Starting ? undefined : "The Interlock server has stopped.");
+    });
+    return client;
+  }
+}
