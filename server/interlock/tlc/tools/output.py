@@ -10,6 +10,7 @@ _SUCCESS = 2193
 _TOTALS = 2199
 _PROGRESS = 2200
 _TRACE_STATES = (2216, 2217)
+_VERSION = 2262
 
 # A mark always ends its line, but the start of a nested frame need not begin one.
 _MARK = re.compile(r"@!@!@(?:STARTMSG (\d+):([0-4])|ENDMSG \d+) @!@!@$\n?", re.MULTILINE)
@@ -44,6 +45,12 @@ class TlcOutput:
     exit_code: int
 
     @property
+    def version(self) -> str:
+        """Such as `2.19`."""
+        versions = (re.search(r"Version (\S+)", message.text) for message in self._with_code(_VERSION))
+        return next((match[1] for match in versions if match), "of unknown version")
+
+    @property
     def errors(self) -> tuple[Message, ...]:
         return tuple(
             message
@@ -55,7 +62,8 @@ class TlcOutput:
     def states(self) -> tuple[str, ...]:
         """The counterexample: each state's variables, without the header line."""
         texts = [message.text for message in self._with_code(*_TRACE_STATES)] or [
-            message.text for message in self._with_code(*_INITIAL_STATE_ERRORS)
+            message.text.rpartition("initial state:\n")[2]
+            for message in self._with_code(*_INITIAL_STATE_ERRORS)
         ]
         return tuple(text[first.start() :] for text in texts if (first := _FIRST_VARIABLE.search(text)))
 

@@ -20,8 +20,6 @@ _WATCH_SECONDS = 0.05
 class Scratch:
     def __init__(self) -> None:
         self.folder = Path(tempfile.gettempdir(), f"interlock-{os.urandom(8).hex()}")
-        self.output = self.folder / supervisor.OUTPUT
-        """What the latest command wrote to stdout and stderr."""
         self._running: int | None = None
         self._answers: SimpleQueue[str | None] = SimpleQueue()
         # In a session of its own, it survives a signal to our process group long enough to clean up.
@@ -42,7 +40,10 @@ class Scratch:
     def execute(
         self, command: Sequence[str], environment: Mapping[str, str], watch: Callable[[], None]
     ) -> int:
-        """Gives the exit code. `watch` is called while the command runs, and raises to give up on it."""
+        """Gives the exit code; stdout and stderr go to `supervisor.OUTPUT`.
+
+        `watch` is called while the command runs, and raises to give up on it.
+        """
         self._send(json.dumps([command, environment]))
         started = self._answer()
         if not started.isdigit():

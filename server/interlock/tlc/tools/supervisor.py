@@ -8,7 +8,7 @@ what is running and removes the folder.
 It runs as a script, without site-packages, and every check waits for it to start: hence no pathlib.
 """
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH110, PTH102, PTH118, PTH123
 import contextlib
 import json
 import os
