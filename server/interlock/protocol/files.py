@@ -169,7 +169,7 @@ def _likely_codecs(data: bytes) -> tuple[str, ...]:
 def _is_text(text: str, codec: str) -> bool:
     if codec == "utf-8" or text.startswith(_BOM):
         return "\0" not in text
-    # Almost any bytes decode under a guessed codec. These files are mostly ASCII, whatever their comments say.
+    # Almost any bytes decode under a guessed codec, but a real file of ours has plenty of ASCII.
     return not _CONTROL.search(text) and 4 * len(text.encode("ascii", "ignore")) >= len(text)
 
 

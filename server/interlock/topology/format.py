@@ -39,7 +39,7 @@ class Resource(Closed):
     type: Literal["Lock", "Counter"] = Field(
         description="A Lock has one holder at a time. A Counter is a pool of units that anyone may release."
     )
-    config: Config = Field(Config(), description='The settings of a Counter, which needs "initial".')
+    config: Config = Field(Config(initial=0), description='The settings of a Counter, which needs "initial".')
 
 
 class Channel(Closed):

@@ -100,9 +100,8 @@ def _explain(error: json.JSONDecodeError, source: Source) -> Finding:
 
 def _expected(error: json.JSONDecodeError) -> str:
     if "','" in error.msg:
-        brackets = [token[0] for token in _TOKEN.finditer(error.doc, 0, error.pos)]
         unclosed: list[str] = []
-        for bracket in brackets:
+        for bracket in (token[0] for token in _TOKEN.finditer(error.doc, 0, error.pos)):
             if bracket in ("[", "{"):
                 unclosed.append(bracket)
             elif bracket in ("]", "}"):

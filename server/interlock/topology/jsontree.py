@@ -16,7 +16,7 @@ from interlock.topology.jsonsyntax import quoted, strict_json
 
 _LANGUAGE = tree_sitter.Language(tree_sitter_json.language())
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_COMMA = re.compile(r"(?>\s+|//[^\r\n]*|/\*.*?\*/)*(?P<comma>, ?)", re.DOTALL)
+_COMMENT = re.compile(r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _SHORT_INTEGER = re.compile(r"-?\d{1,18}")
 
 
@@ -64,11 +64,19 @@ class Node:
 
     def removal(self, child: Node) -> tuple[Edit, ...]:
         """The edits that take a child and its comma out, and keep the comments around it."""
-        source = self.span.source
-        comma = _COMMA.match(source.text, child.span.end)
-        if comma is None and len(self.children) > 1:
-            comma = _COMMA.match(source.text, self.children[-2].span.end)
-        spans = [child.member, source.span(*comma.span("comma"))] if comma else [child.member]
+        source, member = self.span.source, child.member
+        index = next(index for index, each in enumerate(self.children) if each is child)
+        if index > 0:
+            gap = source.span(self.children[index - 1].span.end, member.start)
+        elif len(self.children) > 1:
+            gap = source.span(member.end, self.children[1].member.start)
+        else:
+            gap = source.span(member.end, self.inner.end)
+        # Only white space, comments and one comma can stand in the gap.
+        if "/" not in gap.text:
+            return Edit(gap, ""), Edit(member, "")
+        comma = _COMMENT.sub(lambda comment: " " * len(comment[0]), gap.text).find(",")
+        spans = [member] if comma < 0 else [member, source.span(gap.start + comma, gap.start + comma + 1)]
         return tuple(Edit(span, "") for span in spans)
 
 

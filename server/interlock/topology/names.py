@@ -1,24 +1,80 @@
-"""Whether the ids can become names in a protocol."""
+"""Whether ids can become names in a protocol, and labels strings in it."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from interlock.core import Code, Finding
+from interlock.core import Code, Finding, Note, Span
+from interlock.topology.jsonsyntax import quoted
 from interlock.topology.model import Topology, tla_name
+from interlock.topology.reserved import why_reserved
+
+_NOT_IN_ID = re.compile(r"[^A-Za-z0-9_ -]")
+_LETTER = re.compile(r"[A-Za-z]")
+# The translator takes only printable ASCII, and finds comments and its own markers even inside a string.
+# SANY trips over a backquote.
+_NOT_IN_LABEL = re.compile(r"[^ -~]|`|\(\*|\*\)|(?:BEGIN|END) +TRANSLATION")
 
 
-def label_fault(label: str) -> str | None:
-    return None if label.isprintable() else "a label cannot hold a control character"
+@dataclass(frozen=True, slots=True)
+class _Declared:
+    kind: str
+    id: str
+    span: Span
+    roles: dict[str, str]
+    """Each name that the id yields in the protocol, and what that name is."""
+
+    def __str__(self) -> str:
+        return f"the {self.kind} {quoted(self.id)}"
 
 
 def name_findings(topology: Topology) -> Iterator[Finding]:
-    seen = set()
-    names = [(a.constant, a.span) for a in topology.agents]
-    names += [(tla_name(r.id), r.span) for r in topology.resources]
-    names += [(tla_name(c.id), c.span) for c in topology.channels]
-    for name, span in names:
-        if not re.fullmatch(r"\w*[A-Za-z]\w*", name, re.ASCII):
-            yield Finding(Code.BAD_NAME, "this id cannot become a name in the protocol", span)
-        elif name in seen:
-            yield Finding(Code.DUPLICATE_NAME, f"two ids give the name {name}", span)
-        seen.add(name)
+    owners: dict[str, _Declared] = {}
+    for declared in sorted(_declarations(topology), key=lambda each: each.span.start):
+        if fault := _id_fault(declared):
+            message = f"{declared} needs another id: {fault}"
+            yield Finding(Code.BAD_NAME, message, declared.span, "rename it wherever it is used")
+        elif taken := [name for name in declared.roles if name in owners]:
+            yield _clash(taken[0], owners[taken[0]], declared)
+        else:
+            owners |= dict.fromkeys(declared.roles, declared)
+
+
+def label_fault(label: str) -> str | None:
+    found = _NOT_IN_LABEL.search(label)
+    return f"a string in PlusCal cannot hold {quoted(found[0])}" if found else None
+
+
+def _declarations(topology: Topology) -> Iterator[_Declared]:
+    for agent in topology.agents:
+        stem = tla_name(agent.id)
+        labels = dict.fromkeys((f"{stem}_start", f"{stem}_done"), "step label")
+        roles = {agent.constant: "constant", agent.process: "process"} | labels
+        yield _Declared("agent", agent.id, agent.span, roles)
+    for resource in topology.resources:
+        yield _Declared(resource.kind.lower(), resource.id, resource.span, {resource.variable: "variable"})
+    for channel in topology.channels:
+        yield _Declared("channel", channel.id, channel.span, {channel.variable: "variable"})
+
+
+def _id_fault(declared: _Declared) -> str | None:
+    if found := _NOT_IN_ID.search(declared.id):
+        return f"it holds {quoted(found[0])}, and an id may hold only A-Z, a-z, 0-9, _, - and spaces"
+    if not _LETTER.search(declared.id):
+        return "an id must hold a letter"
+    if declared.kind == "agent" and declared.id == "FREE":
+        return 'a lock holds "FREE" when nobody has it'
+    for name, role in declared.roles.items():
+        if why := why_reserved(name, constant=role == "constant"):
+            return f"its {role} would be {quoted(name)}, which {why}"
+    return None
+
+
+def _clash(name: str, first: _Declared, second: _Declared) -> Finding:
+    if (first.kind, first.id) == (second.kind, second.id):
+        message, detail = f"there are two {first.kind}s called {quoted(first.id)}", "rename or remove one"
+    else:
+        message = f"{first} and {second} would both take the name {quoted(name)} in the protocol"
+        detail = f"it is this {second.kind}'s {second.roles[name]}; rename one of the two"
+    note = Note(first.span, f"the other one, whose {first.roles[name]} has that name")
+    return Finding(Code.DUPLICATE_NAME, message, second.span, detail, (note,))

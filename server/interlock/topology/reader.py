@@ -15,10 +15,8 @@ from interlock.topology.shape import shape_findings
 MAX_FINDINGS = 50
 
 _OUR_KEY = re.compile(r'"(agents|resources|channels)"\s*:')
-_ONLY_AGENTS = re.compile(
-    r'\W*\{\s*"agents"\s*(?::\s*(?:\[\s*(?:\{\s*"id"|[\s{}\]",]*\Z)|\}?\s*\Z)|\}?\s*\Z)'
-)
-_OUR_SCHEMA = re.compile(r'"\$schema"\s*:\s*"[^"\r\n]{0,1000}interlock[^"\r\n]{0,1000}ir\.schema\.json"')
+# The first agent's id, or a file that ends while its list of agents is being begun.
+_FIRST_AGENT = re.compile(r'"agents"(?:\s*:\s*\[\s*\{\s*"id"|[\s:,"\[\]{}]*\Z)')
 
 
 def read_topology(source: Source) -> tuple[Topology | None, tuple[Finding, ...]]:
@@ -41,8 +39,7 @@ def read_topology(source: Source) -> tuple[Topology | None, tuple[Finding, ...]]
 
 def looks_like_topology(text: str) -> bool:
     """Whether this is our kind of `ir.json`, even a half-typed one, and not another tool's."""
-    keys = set(_OUR_KEY.findall(text))
-    return len(keys) > 1 or bool(_ONLY_AGENTS.match(text) or _OUR_SCHEMA.search(text))
+    return len(set(_OUR_KEY.findall(text))) > 1 or _FIRST_AGENT.search(text) is not None
 
 
 def _first(findings: Iterable[Finding]) -> tuple[Finding, ...]:

@@ -52,7 +52,12 @@ def _unknown_agents(channel: Node, agents: set[str]) -> Iterator[Finding]:
 def _bad_labels(channel: Node) -> Iterator[Finding]:
     for label in channel.entries("labels"):
         if fault := label_fault(label.value):
-            yield Finding(Code.BAD_NAME, f"{quoted(label.value)} cannot be a label", label.inner, fault)
+            yield Finding(
+                Code.BAD_NAME,
+                f"{quoted(label.value)} cannot be a label: {fault}",
+                label.inner,
+                "use plain ASCII words",
+            )
     labels = set(channel["labels"].value)
     for label in channel.entries("content_labels"):
         if label.value not in labels:
