@@ -1,7 +1,7 @@
 """Results as the object that `--json` prints. Fields may be added; any other change needs a new version."""
 
 from collections.abc import Mapping
-from pathlib import PurePath
+from pathlib import Path
 from typing import Any
 
 from interlock.core import EngineReport, Finding, Fix, Result, Span, Trace
@@ -11,7 +11,7 @@ VERSION = 1
 Json = dict[str, Any]
 
 
-def as_json(results: Mapping[PurePath, Result]) -> Json:
+def as_json(results: Mapping[Path, Result]) -> Json:
     """Each result's key is the folder that holds its files."""
     return {"version": VERSION, "results": [_result(folder, result) for folder, result in results.items()]}
 
@@ -25,7 +25,7 @@ def engine_json(engine: EngineReport) -> Json:
     }
 
 
-def _result(folder: PurePath, result: Result) -> Json:
+def _result(folder: Path, result: Result) -> Json:
     return {
         "path": folder.as_posix(),
         "verdict": result.verdict.value,

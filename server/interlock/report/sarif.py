@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import Path
 from urllib.parse import quote
 
 from interlock import __version__
@@ -18,7 +18,7 @@ _RULES = list(Code)
 _UNDECIDED = Verdict.INVALID, Verdict.INCONCLUSIVE
 
 
-def as_sarif(results: Mapping[PurePath, Result], root: PurePath) -> Json:
+def as_sarif(results: Mapping[Path, Result], root: Path) -> Json:
     """Each result's key is the folder that holds its files. Files under `root` get relative URIs."""
     notifications = [_verdict(folder, result) for folder, result in results.items()]
     decided = not any(result.verdict in _UNDECIDED for result in results.values())
@@ -41,8 +41,8 @@ def as_sarif(results: Mapping[PurePath, Result], root: PurePath) -> Json:
 class _Folder:
     """Writes the findings of one workspace, whose spans know only a file's name."""
 
-    path: PurePath
-    root: PurePath
+    path: Path
+    root: Path
 
     def result(self, finding: Finding, verdict: Verdict) -> Json:
         # Many viewers show results alone, and an unfinished check must not look like a pass there.
@@ -84,7 +84,7 @@ class _Folder:
         return {"physicalLocation": {"artifactLocation": artifact, "region": _region(span)}}
 
     def _artifact(self, name: str) -> Json:
-        file = type(self.root)(os.path.normpath(self.root / self.path / name))
+        file = Path(os.path.normpath(self.root / self.path / name))
         if not file.is_relative_to(self.root):
             return {"uri": file.as_uri()}
         return {"uri": quote(os.fsencode(file.relative_to(self.root).as_posix())), "uriBaseId": _ROOT}
@@ -98,7 +98,7 @@ def _rule(code: Code) -> Json:
     }
 
 
-def _verdict(folder: PurePath, result: Result) -> Json:
+def _verdict(folder: Path, result: Result) -> Json:
     return {
         "level": "error" if result.verdict in _UNDECIDED else "note",
         "message": _message(f"{folder.as_posix()} is {result.verdict}: {summary(result)}"),

@@ -1,0 +1,102 @@
+"""`interlock check`."""
+
+import json
+import math
+import os
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from interlock.check import Engine, Options
+from interlock.check import check as check_workspace
+from interlock.cli.output import print_plain
+from interlock.cli.paths import require_workspace
+from interlock.cli.status import ExitStatus
+from interlock.core import Control, Result, Severity, Verdict
+from interlock.protocol import SPEC_FILE, find_workspaces, read_workspace
+from interlock.report import as_json, as_sarif, failed
+
+_DEFAULTS = Options()
+
+
+def check(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[PATH]...",
+            readable=False,
+            help="Workspaces, their files, or folders to search. [default: .]",
+        ),
+    ] = None,
+    engine: Annotated[Engine, typer.Option(help="Which engines search.")] = _DEFAULTS.engine,
+    no_reduce: Annotated[bool, typer.Option("--no-reduce", help="Visit every state.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on a warning too.")] = False,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="The time limit for each workspace.")
+    ] = _DEFAULTS.timeout,
+    to_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    to_sarif: Annotated[bool, typer.Option("--sarif", help="Print a SARIF 2.1.0 log.")] = False,
+) -> None:
+    """Try every schedule, and show one that goes wrong.
+
+    Exits 0 if verified, 1 if violated, 2 if invalid and 3 if inconclusive.
+    """
+    if not 0 < timeout < math.inf:
+        raise typer.BadParameter("give a number of seconds above 0", param_hint="--timeout")
+    if to_json and to_sarif:
+        raise typer.BadParameter("it cannot be combined with --json", param_hint="--sarif")
+    options = Options(engine=engine, reduce=not no_reduce, timeout=timeout)
+    targets = _targets(paths or [Path()])
+    if to_json or to_sarif:
+        results = {target: _outcome(target, options, Control()) for target in targets}
+        report = as_json(results) if to_json else as_sarif(results, Path.cwd())
+        print_plain(json.dumps(report, indent=2))
+    else:
+        results = _check_aloud(targets, options)
+    raise typer.Exit(_exit_status(results.values(), strict=strict))
+
+
+def _targets(paths: Iterable[Path]) -> list[Path]:
+    """Each workspace once. A path that has none stands for itself, so that it is reported."""
+    by_real_path: dict[str, Path] = {}
+    for path in paths:
+        for target in find_workspaces(path) or [path]:
+            by_real_path.setdefault(os.path.realpath(target), target)
+    return list(by_real_path.values())
+
+
+def _outcome(target: Path, options: Options, control: Control) -> Result:
+    try:
+        return check_workspace(read_workspace(require_workspace(target)), options, control)
+    except Exception as error:
+        return failed(error, SPEC_FILE)
+
+
+def _check_aloud(targets: Iterable[Path], options: Options) -> dict[Path, Result]:
+    # These load rich, which a program that reads our output should not wait for.
+    from interlock.cli.render import progress_display, show_result, show_tally
+    from interlock.cli.terminal import Terminal
+
+    terminal, results = Terminal(), dict[Path, Result]()
+    for target in targets:
+        with progress_display(target) as control:
+            result = _outcome(target, options, control)
+        if results and (result.findings or next(reversed(results.values())).findings):
+            terminal.line()
+        show_result(target, result, terminal)
+        results[target] = result
+    if len(results) > 1:
+        show_tally(results.values(), terminal)
+    return results
+
+
+def _exit_status(results: Collection[Result], *, strict: bool) -> ExitStatus:
+    verdicts = {result.verdict for result in results}
+    warned = any(finding.severity is Severity.WARNING for result in results for finding in result.findings)
+    if Verdict.INVALID in verdicts:
+        return ExitStatus.INVALID
+    if Verdict.VIOLATED in verdicts or (strict and warned):
+        return ExitStatus.VIOLATED
+    return ExitStatus.INCONCLUSIVE if Verdict.INCONCLUSIVE in verdicts else ExitStatus.SUCCESS

@@ -1,0 +1,50 @@
+"""`interlock scaffold`."""
+
+from collections import Counter
+from difflib import unified_diff
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from interlock.cli.paths import require_workspace
+from interlock.cli.render import show_refusal
+from interlock.cli.status import ExitStatus
+from interlock.cli.terminal import Terminal
+from interlock.core import Code, FindingError, Source, counted
+from interlock.protocol import TOPOLOGY_FILE, analyse, read_workspace, write_source
+from interlock.protocol import scaffold as scaffolded
+
+
+def scaffold(
+    path: Annotated[Path, typer.Argument(metavar="[PATH]", readable=False, help="The workspace.")] = Path(),
+) -> None:
+    """Write or update the protocol from ir.json.
+
+    Your process bodies, comments and definitions are kept.
+    """
+    terminal, folder = Terminal(), path
+    try:
+        folder = require_workspace(path)
+        old = read_workspace(folder)
+        new = scaffolded(old)
+        for before, after in ((old.spec, new.spec), (old.config, new.config)):
+            if after:
+                write_source(folder, after)
+                terminal.say(f"{folder / after.name}: {_change(before, after)}")
+    except FindingError as error:
+        show_refusal(error.finding, folder)
+        raise typer.Exit(ExitStatus.INVALID) from None
+    if todo := sum(finding.code is Code.UNFINISHED_BODY for finding in analyse(new).findings):
+        terminal.say(f"Next, write what each agent does in place of {counted(todo, 'TODO')}.")
+
+
+def _change(before: Source | None, after: Source) -> str:
+    if before is None:
+        return "created"
+    if before == after:
+        return f"already agrees with {TOPOLOGY_FILE}"
+    diff = unified_diff(before.text.splitlines(), after.text.splitlines(), n=0)
+    marks = Counter(line[0] for line in islice(diff, 2, None))
+    return f"updated ({counted(marks['+'], 'line')} added, {marks['-']} removed)"
