@@ -5,10 +5,10 @@ from concurrent.futures import Future
 from uuid import uuid4
 
 from lsprotocol import types
-from pygls.capabilities import get_capability
 from pygls.lsp.server import LanguageServer
 
 from interlock.core import Progress
+from interlock.lsp.capabilities import client_supports
 from interlock.report import progress_line
 
 
@@ -21,7 +21,7 @@ class ProgressBar:
         self._title = title
         self._on_cancel = on_cancel
         self._closed = False
-        if get_capability(server.client_capabilities, "window.work_done_progress"):
+        if client_supports(server, "window.work_done_progress"):
             request = types.WorkDoneProgressCreateParams(self._token)
             server.window_work_done_progress_create(request).add_done_callback(self._begin)
 

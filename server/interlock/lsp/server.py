@@ -4,12 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
-from pygls.capabilities import get_capability
 from pygls.exceptions import JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
+from pygls.uris import to_fs_path
 
 from interlock import __version__
 from interlock.lsp.actions import quick_fixes
+from interlock.lsp.capabilities import client_supports
 from interlock.lsp.checker import Checker
 from interlock.lsp.folder import FILES, file_path
 from interlock.lsp.session import Session
@@ -28,9 +29,6 @@ class Server(LanguageServer):
     def session_of(self, uri: str) -> Session | None:
         file = file_path(uri)
         return self.sessions.get(file.parent) if file else None
-
-    def supports(self, capability: str) -> bool:
-        return bool(get_capability(self.client_capabilities, capability))
 
 
 def create_server() -> Server:
@@ -59,7 +57,7 @@ def _initialize(server: Server, params: types.InitializeParams) -> None:
 
 
 def _watch_files(server: Server, _: types.InitializedParams) -> None:
-    if server.supports("workspace.did_change_watched_files.dynamic_registration"):
+    if client_supports(server, "workspace.did_change_watched_files.dynamic_registration"):
         watchers = [types.FileSystemWatcher(f"**/{name}") for name in FILES]
         options = types.DidChangeWatchedFilesRegistrationOptions(watchers)
         registration = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
@@ -105,7 +103,7 @@ def _code_actions(server: Server, params: types.CodeActionParams) -> list[types.
     file, session = file_path(uri), server.session_of(uri)
     if not file or not session or (kinds and types.CodeActionKind.QuickFix not in kinds):
         return []
-    versioned = server.supports("workspace.workspace_edit.document_changes")
+    versioned = client_supports(server, "workspace.workspace_edit.document_changes")
     findings = session.current_findings()
     return list(quick_fixes(findings, file.name, params.range, session.folder, versioned=versioned))
 
@@ -114,7 +112,7 @@ def _check(server: Server, params: Any) -> None:
     uri = getattr(params, "uri", None)
     if not isinstance(uri, str):
         raise JsonRpcInvalidParams(f'{CHECK} takes {{"uri": a file or folder of an open workspace}}')
-    if session := server.session_of(uri) or server.session_of(f"{uri}/{FILES[0]}"):
+    if session := server.session_of(uri) or server.sessions.get(Path(to_fs_path(uri) or "")):
         session.check_now()
 
 

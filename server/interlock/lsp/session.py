@@ -15,7 +15,7 @@ from interlock.lsp.checker import Checker
 from interlock.lsp.diagnostics import diagnostics_by_file
 from interlock.lsp.folder import Folder
 from interlock.lsp.progress import ProgressBar
-from interlock.lsp.status import CHECKING, LINT_ONLY, STATUS, UNCHECKED, Status, status_of
+from interlock.lsp.status import CHECKING, GONE, LINT_ONLY, STATUS, UNCHECKED, Status, status_of
 from interlock.protocol import Workspace, analyse
 from interlock.report import failed
 
@@ -26,10 +26,14 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class _Reading:
-    """What is known of the files without an engine. With no field set, they are not ours."""
+    """What is known of the files without an engine."""
 
     workspace: Workspace | None = None
     findings: tuple[Finding, ...] = ()
+
+    @property
+    def is_ours(self) -> bool:
+        return bool(self.workspace or self.findings)
 
 
 @dataclass(frozen=True)
@@ -132,7 +136,7 @@ class Session:
             result = self._failure(error)
         self._run, self._checked = None, (workspace, result)
         progress.close()
-        # The text may have moved on unseen: not every client watches files.
+        # Read once more, since the text may have moved on unseen: not every client watches files.
         if self._pause:
             self._follow_edits()
         elif self._read():
@@ -153,7 +157,7 @@ class Session:
     def _failure(self, error: Exception) -> Result:
         if not isinstance(error, FindingError):
             logger.error("Failed on %s", self._path, exc_info=error)
-        return failed(error, max(self.folder.documents, key=lambda name: name.endswith(".tla")))
+        return failed(error, next(iter(self.folder.documents)))
 
     def _result(self) -> Result | None:
         """The verdict on the present text, if there is one."""
@@ -166,6 +170,8 @@ class Session:
         return (self._result() or self._reading).findings
 
     def _status(self) -> Status:
+        if not self._reading.is_ours:
+            return GONE
         if self._run:
             return CHECKING
         if result := self._result():
@@ -173,7 +179,7 @@ class Session:
         return UNCHECKED if self._checker else LINT_ONLY
 
     def _publish(self) -> None:
-        folder, ours = self.folder, self._reading != _Reading()
+        folder, ours = self.folder, self._reading.is_ours
         stale, self._marked_uris = self._marked_uris, set()
         for name, diagnostics in diagnostics_by_file(self._findings(), folder).items():
             if diagnostics or (ours and name in folder.documents):
@@ -181,7 +187,8 @@ class Session:
                 self._send(folder.uri(name), diagnostics, folder.version(name))
         for uri in stale - self._marked_uris:
             self._send(uri, [], None)
-        if ours:
+        # Files that were ours a moment ago get one last status, which withdraws their verdict.
+        if ours or stale:
             self._server.protocol.notify(STATUS, self._status().params(self._uri))
 
     def _send(self, uri: str, diagnostics: list[types.Diagnostic], version: int | None) -> None:

@@ -23,11 +23,14 @@ class Status:
 CHECKING = Status("checking", "Trying every schedule")
 UNCHECKED = Status("unchecked", "No engine has checked this text; save to check it")
 LINT_ONLY = Status("unchecked", "Lint only: no engine is allowed to run")
+GONE = Status("unchecked", "No workspace is open here")
 
 
 def status_of(result: Result) -> Status:
-    reasons = [finding.message for finding in result.findings if finding.code.verdict is result.verdict]
-    if result.verdict is Verdict.INCONCLUSIVE:
-        reasons = [finding.message for finding in result.findings if finding.code is Code.INCOMPLETE]
+    reasons = [finding.message for finding in result.findings if _explains(finding.code, result.verdict)]
     detail = "; ".join(filter(None, [*reasons[:1], summary(result)]))
     return Status(result.verdict.value, " ".join(detail.split()), result.engines)
+
+
+def _explains(code: Code, verdict: Verdict) -> bool:
+    return code is Code.INCOMPLETE if verdict is Verdict.INCONCLUSIVE else code.verdict is verdict
