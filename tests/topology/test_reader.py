@@ -117,6 +117,11 @@ def test_the_cap_on_findings_hides_no_error_behind_warnings():
     assert "more findings" in findings[-1].detail
 
 
+def test_a_huge_list_is_not_searched_for_near_misses():
+    labels = [f"label{number}" for number in range(1000)]
+    assert only_error(ir(channels=[channel(labels=labels, content_labels=["lable1"])])).fixes == ()
+
+
 def test_size_limits():
     agents = [f"agent{number}" for number in range(257)]
     assert len(read(ir(agents[:256]))[0].agents) == 256

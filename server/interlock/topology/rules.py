@@ -6,7 +6,7 @@ from itertools import product
 from interlock.core import Code, Finding, Fix, Note, listed, unknown_name
 from interlock.topology.jsonsyntax import quoted
 from interlock.topology.jsontree import Node
-from interlock.topology.model import ResourceKind
+from interlock.topology.model import MAX_AGENTS, ResourceKind
 from interlock.topology.names import label_fault
 
 
@@ -66,6 +66,8 @@ def _bad_labels(channel: Node) -> Iterator[Finding]:
 
 
 def _unknown(code: Code, message: str, node: Node, known: set[str], detail: str) -> Finding:
+    if len(known) > MAX_AGENTS:  # Comparing spellings is slow, and no real list is longer than this.
+        return Finding(code, message, node.inner, detail)
     # A fix writes its text between the quotes as it is, so it cannot offer one that needs escapes.
     plain = sorted(each for each in known if quoted(each) == f'"{each}"')
     return unknown_name(code, message, node.inner, plain, name=node.value, detail=detail)
