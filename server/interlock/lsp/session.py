@@ -16,7 +16,7 @@ from interlock.lsp.diagnostics import diagnostics_by_file
 from interlock.lsp.folder import Folder
 from interlock.lsp.progress import ProgressBar
 from interlock.lsp.status import CHECKING, GONE, LINT_ONLY, STATUS, UNCHECKED, Status, status_of
-from interlock.protocol import Workspace, analyse
+from interlock.protocol import SPEC_FILE, Workspace, analyse
 from interlock.report import failed
 
 TYPING_PAUSE = 0.1
@@ -157,7 +157,7 @@ class Session:
     def _failure(self, error: Exception) -> Result:
         if not isinstance(error, FindingError):
             logger.error("Failed on %s", self._path, exc_info=error)
-        return failed(error, next(iter(self.folder.documents)))
+        return failed(error, next(iter(self.folder.documents), SPEC_FILE))
 
     def _result(self) -> Result | None:
         """The verdict on the present text, if there is one."""
@@ -179,9 +179,18 @@ class Session:
         return UNCHECKED if self._checker else LINT_ONLY
 
     def _publish(self) -> None:
+        try:
+            self._send_all()
+        except Exception as error:
+            self._stop()
+            self._reading = _Reading(None, self._failure(error).findings)
+            self._send_all()
+
+    def _send_all(self) -> None:
         folder, ours = self.folder, self._reading.is_ours
+        by_file = diagnostics_by_file(self._findings(), folder)
         stale, self._marked_uris = self._marked_uris, set()
-        for name, diagnostics in diagnostics_by_file(self._findings(), folder).items():
+        for name, diagnostics in by_file.items():
             if diagnostics or (ours and name in folder.documents):
                 self._marked_uris.add(folder.uri(name))
                 self._send(folder.uri(name), diagnostics, folder.version(name))

@@ -1,0 +1,31 @@
+import sys
+
+from tests.cli.samples import MISSPELT, SOUND, lay_out
+from tests.lsp.editor import started
+
+# The real server, with one fault planted in its reading and one in its presenting.
+FAULTY_SERVER = """
+from interlock.lsp import create_server
+from interlock.lsp.folder import Folder
+
+read, range_of = Folder.read, Folder.range
+Folder.read = lambda self: 1 / 0 if "boom" in read(self).spec.text else read(self)
+Folder.range = lambda self, span: {}["boom"] if span.text == "draffts" else range_of(self, span)
+create_server().start_io()
+"""
+
+
+async def test_a_fault_of_our_own_is_a_diagnostic_and_the_server_lives_on(tmp_path):
+    spec = lay_out(tmp_path, SOUND) / "Protocol.tla"
+    async with started({"lintOnly": True}, command=[sys.executable, "-c", FAULTY_SERVER]) as editor:
+        editor.open(spec)
+        for text, exception in ((SOUND + "boom", "ZeroDivisionError"), (MISSPELT, "KeyError")):
+            editor.type(spec, text)
+            await editor.reaches(tmp_path, "invalid")
+            [error] = editor.errors(spec)
+            assert error.code == "internal-error"
+            assert exception in error.message
+
+            editor.type(spec, SOUND)
+            await editor.reaches(tmp_path, "unchecked")
+            assert editor.diagnostics(spec) == []
