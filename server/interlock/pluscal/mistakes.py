@@ -1,0 +1,146 @@
+"""Says what a syntax error is, by trying the usual corrections until the parser gets further."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from interlock.core import Code, Edit, Finding, Fix
+from interlock.pluscal.grammar import ParserInput, first_error
+
+_TOKEN = re.compile(r'\s*("[^"\n]*"|\w+|:=|\S)')
+
+_SYMBOLS = {
+    "∧": "/\\", "\u2228": "\\/", "¬": "~", "≠": "#", "≤": "<=", "≥": ">=", "∈": "\\in", "∉": "\\notin",
+    "\u222a": "\\cup", "∩": "\\cap", "⊆": "\\subseteq", "∀": "\\A", "∃": "\\E", "⇒": "=>", "↦": "|->",
+    "≜": "==", "≔": ":=", "⟨": "<<", "⟩": ">>", "\u00a0": " ",
+}  # fmt: skip
+
+# What a Python user writes, what PlusCal wants there, and why.
+_HABITS = [
+    (re.compile(pattern), replacement, message)
+    for pattern, replacement, message in [
+        (r"==", "=", "comparison is written =, not =="),
+        (r"!=", "#", "inequality is written #, not !="),
+        (r"(\w+) *([+-])=", r"\1 := \1 \2", "there is no += or -=; write the whole assignment"),
+        (r"(?<![:=<>/!])=(?![=>])", ":=", "assignment is written :=, not ="),
+        (r":=", "=", "an initial value is given with =, not :="),
+        (r"\band\b", r"/\\", "'and' is written /\\"),
+        (r"\bor\b", r"\\/", "'or' in a condition is written \\/"),
+        (r"\bnot +in\b", r"\\notin", "'not in' is written \\notin"),
+        (r"\bnot\b|!", "~", "'not' is written ~"),
+        (r"(?<!\\)\bin\b", r"\\in", "'in' is written \\in"),
+        (r"\b(?:elif|elsif)\b", "else if", "write else if"),
+        (r"\bpass\b", "skip", "doing nothing is written skip"),
+        (r"'([^'\n]*)'|“([^”\n]*)”", r'"\1\2"', "text goes in straight double quotes"),
+        (r"\[\]", "<<>>", "an empty sequence is written <<>>"),
+        (r"(?:#|//)(?= )", r"\\*", "a comment begins with \\*"),
+    ]
+]
+
+
+@dataclass(frozen=True, slots=True)
+class _Correction:
+    start: int
+    end: int
+    text: str
+    message: str
+
+
+def describe_error(text: ParserInput, code: str, position: int) -> Finding:
+    """The finding for the error that follows `position` of `code`."""
+    token = _TOKEN.match(code, position)
+    start, end = token.span(1) if token else (position, position)
+    for correction in _corrections(text, code, position, start):
+        if _gets_further(code, correction, max(end, correction.end)):
+            return _corrected(text, correction)
+    span = text.span(start, end)
+    return Finding(Code.SYNTAX, f"{span.text[:40]!r} was not expected here", span, _hint(code, position))
+
+
+def unbalanced_brace(text: ParserInput, start: int, end: int) -> Finding | None:
+    """The finding for braces that do not pair up in a range. Indentation tells which one is at fault."""
+    code = text.code
+    surplus = code.count("{", start, end) - code.count("}", start, end)
+    if not surplus:
+        return None
+    opened: list[int] = []
+    suspects: list[int] = []
+    for brace in re.compile(r"[{}]").finditer(code, start, end):
+        here = brace.start()
+        if brace.group() == "{":
+            opened.append(here)
+        elif not opened:
+            suspects.append(here)
+        elif _indentation(code, opener := opened.pop()) != _indentation(code, here):
+            suspects.append(opener if surplus > 0 else here)
+    culprit = (suspects + opened)[0]
+    message = "this { is never closed" if surplus > 0 else "this } closes nothing"
+    return Finding(Code.SYNTAX, message, text.span(culprit, culprit + 1))
+
+
+def _indentation(code: str, position: int) -> int:
+    line = code[code.rfind("\n", 0, position) + 1 : position + 1]
+    return len(line) - len(line.lstrip())
+
+
+def _corrections(text: ParserInput, code: str, position: int, token: int) -> Iterator[_Correction]:
+    line_start = code.rfind("\n", 0, position) + 1
+    line_end = (code + "\n").index("\n", token)
+    line = text.span(max(line_start, position - 200), min(line_end, token + 200))
+    offset = max(line_start, position - 200)
+    # The user's own characters, at the columns that the parser saw.
+    written = line.text.replace("\r", " ").expandtabs(8)
+    symbol = text.span(token, token + 1).text
+    if symbol in _SYMBOLS:
+        yield _Correction(token, token + 1, _SYMBOLS[symbol], f"{symbol!r} is written {_SYMBOLS[symbol]!r}")
+    for pattern, replacement, message in _HABITS:
+        for found in pattern.finditer(written):
+            start, end = offset + found.start(), offset + found.end()
+            if start <= token and end >= position - 12 and code[start] != " ":
+                yield _Correction(start, end, found.expand(replacement), message)
+    before, after = code[position - 1 : position], code[token : token + 1]
+    if before == ";" and after == ";":
+        yield _Correction(token, token + 1, "", "one ; is enough")
+    if before in ("{", ":") and after == "}":
+        yield _Correction(position, position, " skip;", "a statement is needed here; skip does nothing")
+    yield _Correction(position, position, ";", "a ; is missing after this")
+    for closer in (")", "]", ">>"):
+        yield _Correction(position, position, closer, f"a {closer} is missing after this")
+    if line.text.split()[:1] == [code[line_start:position].strip()] and before.isalnum():
+        yield _Correction(position, position, ":", "a label ends with a colon")
+    yield _Correction(position, position, ",", "a comma is missing after this")
+
+
+def _gets_further(code: str, correction: _Correction, past: int) -> bool:
+    corrected = code[: correction.start] + correction.text + code[correction.end :]
+    if correction.text == "\\*":
+        corrected = code[: correction.start] + re.sub(r".*", "", code[correction.start :], count=1)
+        past = correction.end
+    error = first_error(corrected)
+    line_end = (corrected + "\n").index("\n", min(past + len(corrected) - len(code), len(corrected)))
+    # A second slip may follow on the same line, so a few good tokens are proof enough.
+    return error is None or error >= min(line_end, past + len(correction.text) + 6)
+
+
+def _corrected(text: ParserInput, correction: _Correction) -> Finding:
+    place = text.span(correction.start, correction.end)
+    new = correction.text.strip()
+    title = f"Insert {new}" if not place.text else f"Change to {new}" if new else f"Remove {place.text!r}"
+    word = re.search(r"\w+$", text.code[max(0, correction.start - 80) : correction.start])
+    shown = (
+        place if place.text else text.span(correction.start - len(word[0] if word else " "), correction.start)
+    )
+    return Finding(
+        Code.SYNTAX, correction.message, shown, fixes=(Fix(title, (Edit(place, correction.text),)),)
+    )
+
+
+def _hint(code: str, position: int) -> str:
+    before = code[max(0, position - 200) : position]
+    if re.search(r"\b(?:if|while|with)$", before):
+        return "the condition goes in parentheses: if (x = 1) { ... };"
+    if re.search(r"\n\w+(?:\([\w, ]*\))? *$", before) and code[position:].lstrip().startswith("="):
+        return "a definition is written with ==, not ="
+    if re.search(r"\w+\s*:\s*\w+$", before) and code[position:].lstrip().startswith(":"):
+        return "a statement can have only one label; put skip; after the first"
+    return ""
