@@ -38,8 +38,9 @@ def test_refused_variables(name):
 
 
 @pytest.mark.parametrize("label", ["révisé", "a\nb", "a`b", "(*", "*)", "BEGIN TRANSLATION"])
-def test_refused_labels(label):
-    assert only_error(ir(channels=[channel(labels=[label])])).code is Code.BAD_NAME
+def test_a_label_may_be_any_text(label):
+    topology, findings = read(ir(channels=[channel(labels=[label])]))
+    assert (topology.channels[0].labels, findings) == ((label,), ())
 
 
 @pytest.mark.parametrize(

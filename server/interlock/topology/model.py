@@ -19,6 +19,8 @@ class Agent:
     id: str
     span: Span
     tools: tuple[str, ...] = ()
+    service: bool = False
+    """It need not finish: a run may end while it waits for messages."""
 
     @property
     def constant(self) -> str:
@@ -42,6 +44,8 @@ class Resource:
     kind: ResourceKind
     initial: int = 0
     """Counters only."""
+    consumable: bool = False
+    """Counters only: a run may end with fewer units than it began with."""
 
     @property
     def variable(self) -> str:

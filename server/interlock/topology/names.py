@@ -11,9 +11,6 @@ from interlock.topology.reserved import why_reserved
 
 _NOT_IN_ID = re.compile(r"[^A-Za-z0-9_ -]")
 _LETTER = re.compile(r"[A-Za-z]")
-# The translator takes only printable ASCII, and finds comments and its own markers even inside a string.
-# SANY trips over a backquote.
-_NOT_IN_LABEL = re.compile(r"[^ -~]|`|\(\*|\*\)|(?:BEGIN|END) +TRANSLATION")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,11 +35,6 @@ def name_findings(topology: Topology) -> Iterator[Finding]:
             yield _clash(taken[0], owners[taken[0]], declared)
         else:
             owners |= dict.fromkeys(declared.roles, declared)
-
-
-def label_fault(label: str) -> str | None:
-    found = _NOT_IN_LABEL.search(label)
-    return f"a string in PlusCal cannot hold {quoted(found[0])}" if found else None
 
 
 def _declarations(topology: Topology) -> Iterator[_Declared]:

@@ -7,7 +7,6 @@ from interlock.core import Code, Finding, Fix, Note, listed, unknown_name
 from interlock.topology.jsonsyntax import quoted
 from interlock.topology.jsontree import Node
 from interlock.topology.model import MAX_AGENTS, ResourceKind
-from interlock.topology.names import label_fault
 
 
 def rule_findings(root: Node) -> Iterator[Finding]:
@@ -16,7 +15,7 @@ def rule_findings(root: Node) -> Iterator[Finding]:
         yield from _missing_initial(resource)
     for channel in root.entries("channels"):
         yield from _unknown_agents(channel, agents)
-        yield from _bad_labels(channel)
+        yield from _unknown_content_labels(channel)
     yield from _duplicate_routes(root.entries("channels"), agents)
 
 
@@ -49,15 +48,7 @@ def _unknown_agents(channel: Node, agents: set[str]) -> Iterator[Finding]:
             yield _unknown(Code.UNKNOWN_AGENT, message, end, agents, detail)
 
 
-def _bad_labels(channel: Node) -> Iterator[Finding]:
-    for label in channel.entries("labels"):
-        if fault := label_fault(label.value):
-            yield Finding(
-                Code.BAD_NAME,
-                f"{quoted(label.value)} cannot be a label: {fault}",
-                label.inner,
-                "use plain ASCII words",
-            )
+def _unknown_content_labels(channel: Node) -> Iterator[Finding]:
     labels = set(channel["labels"].value)
     for label in channel.entries("content_labels"):
         if label.value not in labels:
