@@ -1,0 +1,107 @@
+"""A protocol as a state machine: where it starts, how it moves, and what holds of a state."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from interlock.core import Code
+from interlock.protocol import Protocol
+from interlock.protocol.model import Invariant
+from interlock.protocol.standard import DONE, FREE
+from interlock.protocol.steps import StepGraph
+from interlock.semantics.errors import ExpressionError, UndefinedError
+from interlock.semantics.evaluator import Evaluator
+from interlock.semantics.layout import Layout, State, View
+from interlock.semantics.moves import Attempt, Blocked, Stepper
+from interlock.semantics.operators import as_sequence
+from interlock.semantics.values import Value
+from interlock.topology import Channel, Resource
+
+
+class Machine:
+    """Any method that evaluates the user's expressions may raise `UnsupportedError`."""
+
+    def __init__(self, protocol: Protocol) -> None:
+        self.protocol = protocol
+        self.layout = Layout(protocol)
+        self.evaluator = Evaluator(protocol, self.layout)
+        self.stepper = Stepper(self.evaluator)
+
+    def initial_states(self) -> Iterator[State]:
+        """Raises `UndefinedError` for an initial value that does not exist."""
+        pending: list[State] = [()]
+        while pending:
+            partial = pending.pop()
+            if len(partial) == len(self.layout.slots):
+                yield partial
+            else:
+                pending += ((*partial, value) for value in reversed(self._initial_values(partial)))
+
+    def _initial_values(self, partial: State) -> list[Value]:
+        slot = self.layout.slots[len(partial)]
+        if slot.variable is None:
+            assert slot.agent is not None
+            return [self.protocol.role_of[slot.agent].first]
+        try:
+            return self.stepper.values(slot.variable, self.evaluator.scope(partial, slot.agent))
+        except IndexError:
+            message = f"the initial value of {slot.name} reads a variable that is declared after it"
+            raise UndefinedError(message, slot.variable.span) from None
+        except ExpressionError as error:
+            error.span = error.span or slot.variable.span
+            raise
+
+    def step(self, state: View, agent: str) -> StepGraph | None:
+        """The step that an agent stands at; None once it has finished."""
+        return self.protocol.role_of[agent].steps.get(str(state[self.layout.pc[agent]]))
+
+    def attempts(self, state: View, agent: str) -> list[Attempt]:
+        step = self.step(state, agent)
+        return self.stepper.attempts(state, agent, step) if step else []
+
+    def is_done(self, state: View, agent: str) -> bool:
+        return state[self.layout.pc[agent]] == DONE
+
+    def is_resting(self, state: State, agent: str) -> bool:
+        """Whether an agent that cannot move has no work left: it is done, or is a service with no mail."""
+        step = self.step(state, agent)
+        if step is None or agent not in self._services:
+            return step is None
+        return bool(step.awaited_channels) and not any(self.queue(state, ch) for ch in step.awaited_channels)
+
+    def is_stuck(self, state: State) -> bool:
+        attempts = (attempt for agent in self.protocol.agents for attempt in self.attempts(state, agent))
+        return all(isinstance(attempt, Blocked) for attempt in attempts)
+
+    def fault_at_end(self, state: State) -> Code | None:
+        """What is wrong with a state in which no agent can move."""
+        if not all(self.is_resting(state, agent) for agent in self.protocol.agents):
+            return Code.DEADLOCK
+        if self.held_locks(state):
+            return Code.ORPHAN_LOCK
+        return Code.UNDRAINED_CHANNEL if self.unread_channels(state) else None
+
+    def queue(self, state: View, channel: Channel) -> tuple[Value, ...]:
+        return as_sequence(state[self.layout.of(channel)])
+
+    def held_locks(self, state: State) -> list[Resource]:
+        return [lock for lock in self.protocol.topology.locks if state[self.layout.of(lock)] != FREE]
+
+    def unread_channels(self, state: State) -> list[Channel]:
+        return [channel for channel in self.protocol.topology.channels if self.queue(state, channel)]
+
+    def imbalanced_counters(self, state: State) -> list[Resource]:
+        def is_off(counter: Resource, value: Value) -> bool:
+            used_up = counter.consumable and isinstance(value, int) and value < counter.initial
+            return value != counter.initial and not used_up
+
+        return [c for c in self.protocol.topology.counters if is_off(c, state[self.layout.of(c)])]
+
+    def satisfies(self, state: View, invariant: Invariant) -> bool:
+        """Raises `UndefinedError`."""
+        if invariant.when_done and not all(self.is_done(state, agent) for agent in self.protocol.agents):
+            return True
+        return self.evaluator.holds(invariant.when_done or invariant.formula, self.evaluator.scope(state))
+
+    @cached_property
+    def _services(self) -> frozenset[str]:
+        return frozenset(agent.id for agent in self.protocol.topology.agents if agent.service)
