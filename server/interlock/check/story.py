@@ -1,0 +1,143 @@
+"""Tells a run in the user's terms: who sent, received, took and released what, and on which line."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from interlock.check.replay import Transition
+from interlock.core import Event, EventKind, Span, Step, Trace, Wait, listed
+from interlock.protocol import steps
+from interlock.protocol.standard import DONE, FREE, Op
+from interlock.semantics import Fault, Machine, State, Value
+from interlock.semantics.values import brief
+from interlock.topology import Channel, Resource
+
+
+def excerpt(span: Span, most: int = 60) -> str:
+    text = " ".join(span.text.split())
+    return text if len(text) <= most else f"{text[: most - 3]}..."
+
+
+def first_line(span: Span) -> Span:
+    return span.source.span(span.start, min(span.end, span.source.line(span.line).end))
+
+
+class Story:
+    def __init__(self, machine: Machine, start: State, transitions: list[Transition]) -> None:
+        self.machine = machine
+        self.start = start
+        self.end = transitions[-1].after if transitions else start
+        self.steps = [tell(machine, transition) for transition in transitions]
+
+    def trace(self, waits: tuple[Wait, ...] = ()) -> Trace:
+        initial = _shown(self.machine, dict(enumerate(self.start)))
+        return Trace(self.machine.protocol.agents, tuple(self.steps), waits, initial)
+
+    def events(self, target: Channel | Resource, *kinds: EventKind) -> list[tuple[str, Event]]:
+        """With the agent of each."""
+        every = ((step.agent, event) for step in self.steps for event in step.events)
+        return [(agent, event) for agent, event in every if event.target == target.id and event.kind in kinds]
+
+    def units_out(self, counter: Resource) -> list[tuple[str, Event]]:
+        """The acquires that no release has matched. A release matches its own agent's acquire first."""
+        taken: list[tuple[str, Event]] = []
+        for agent, event in self.events(counter, EventKind.ACQUIRE, EventKind.RELEASE):
+            if event.kind is EventKind.ACQUIRE:
+                taken.append((agent, event))
+            elif taken:
+                taken.remove(next((pair for pair in reversed(taken) if pair[0] == agent), taken[0]))
+        return taken
+
+
+def tell(machine: Machine, transition: Transition) -> Step:
+    attempt = transition.attempt
+    events = tuple(_events(machine, transition))
+    phrases = [_phrase(machine, event, transition.after) for event in events]
+    span = events[0].span if events else None
+    if isinstance(attempt, Fault):
+        span = attempt.span
+        phrases += [_fault_phrase(attempt)] if not isinstance(attempt.path[-1], steps.Jump) else []
+    if not phrases:
+        span, phrase = _decision(transition) or (None, "")
+        phrases = (
+            [f"works: {attempt.step.work}" if attempt.step.work else phrase]
+            if phrase or attempt.step.work
+            else []
+        )
+    if transition.after[machine.layout.pc[attempt.agent]] == DONE and not isinstance(attempt, Fault):
+        phrases.append("finishes")
+    changed = {slot: value for slot, value in attempt.written.items() if value != transition.before[slot]}
+    text = listed(phrases) or f"passes {attempt.step.label}"
+    place = first_line(span or attempt.step.span)
+    return Step(attempt.agent, attempt.step.label, place, text, events, _shown(machine, changed))
+
+
+def _shown(machine: Machine, values: dict[int, Value]) -> dict[str, str]:
+    slots = machine.layout.slots
+    return {
+        slots[index].title: brief(value, 1000) for index, value in values.items() if slots[index].variable
+    }
+
+
+def _events(machine: Machine, transition: Transition) -> Iterator[Event]:
+    attempt, layout = transition.attempt, machine.layout
+    for node in attempt.path[:-1]:
+        if isinstance(node, steps.Operation | steps.Write):
+            names = [node.target.variable] if isinstance(node, steps.Operation) else steps.changed_by(node)
+            for index in dict.fromkeys(layout.visible[attempt.agent][name] for name in names):
+                slot, old, new = layout.slots[index], transition.before[index], transition.after[index]
+                kind, value = _effect(slot.target, old, new)
+                yield Event(kind, slot.target.id if slot.target else slot.name, value, node.site)
+
+
+def _effect(target: Channel | Resource | None, old: Value, new: Value) -> tuple[EventKind, str]:
+    """What a change amounts to, whether a macro made it or an assignment."""
+    if isinstance(target, Channel) and isinstance(old, tuple) and isinstance(new, tuple):
+        if new and new[:-1] == old:
+            return EventKind.SEND, brief(new[-1])
+        if old and old[1:] == new:
+            return EventKind.RECEIVE, brief(old[0])
+    elif target and old != new:
+        change = new - old if isinstance(old, int) and isinstance(new, int) else 0
+        if old == FREE or change == -1:
+            return EventKind.ACQUIRE, ""
+        if new == FREE or change == 1:
+            return EventKind.RELEASE, ""
+    return EventKind.ASSIGN, brief(new)
+
+
+def _phrase(machine: Machine, event: Event, after: State) -> str:
+    match event.kind:
+        case EventKind.SEND:
+            return f"sends {event.value} on {event.target}"
+        case EventKind.RECEIVE:
+            return f"receives {event.value} from {event.target}"
+        case EventKind.ASSIGN:
+            return f"sets {event.target} to {event.value}"
+    counter = next((c for c in machine.protocol.topology.counters if c.id == event.target), None)
+    left = f" ({brief(after[machine.layout.of(counter)])} free)" if counter else ""
+    return f"{event.kind}s {event.target}{left}"
+
+
+def _fault_phrase(fault: Fault) -> str:
+    match fault.path[-1]:
+        case steps.Operation(op=Op.RELEASE_LOCK, target=lock):
+            return f"releases {lock.id} without holding it"
+        case steps.Assertion(condition=condition):
+            return f"fails to assert {excerpt(condition.span)}"
+    return f"cannot evaluate {excerpt(fault.span)}"
+
+
+def _decision(transition: Transition) -> tuple[Span, str] | None:
+    """The last test or choice on the path, for a step that does nothing else."""
+    for node, following in reversed(list(pairwise(transition.attempt.path))):
+        match node:
+            case steps.Branch(condition=condition) if condition.span.text != "TRUE":
+                return (
+                    node.site,
+                    f"finds that {excerpt(condition.span)} is {str(following is node.then).lower()}",
+                )
+            case steps.Guard(condition=condition) | steps.Assertion(condition=condition):
+                return node.site, f"finds that {excerpt(condition.span)} is true"
+            case steps.Choice(options=options):
+                return node.site, f"takes branch {options.index(following) + 1} of {len(options)}"
+    return None

@@ -1,0 +1,154 @@
+"""The TLA+ that makes TLC check the built-in properties. None of it adds a variable, or a state.
+
+A fault within a step calls `FAIL`, which has no value. TLC then stops with the trace so far, and
+prints the arguments in its complaint. A failed `Assert` would give no trace in TLC 2.15.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from interlock.core import Code
+from interlock.protocol import Protocol
+from interlock.protocol.lints.safety import PRIVATE_PREFIX
+from interlock.protocol.model import Role, written_label
+from interlock.protocol.standard import DONE, FREE, Op
+from interlock.tlc.renames import Renames
+from interlock.tlc.strings import encoded
+from interlock.topology import Channel, Resource, ResourceKind
+
+FAIL = f"{PRIVATE_PREFIX}Fail"
+ASSERT = f"{PRIVATE_PREFIX}Assert"
+NEXT = f"{PRIVATE_PREFIX}Next"
+BOUND = f"{PRIVATE_PREFIX}Bound"
+ENDED = f"{PRIVATE_PREFIX}Ended"
+FINISHES = f"{PRIVATE_PREFIX}Finishes"
+AT_END = {f"{PRIVATE_PREFIX}Unlocked": Code.ORPHAN_LOCK, f"{PRIVATE_PREFIX}Drained": Code.UNDRAINED_CHANNEL}
+
+_AGENT, _MESSAGE, _INDEX, _TEXT = (
+    f"{PRIVATE_PREFIX}{name}" for name in ("agent", "message", "index", "text")
+)
+_LABEL = f"{PRIVATE_PREFIX}Label"
+
+
+def invariant_name(index: int) -> str:
+    return f"{PRIVATE_PREFIX}Invariant{index}"
+
+
+def constraint_name(index: int) -> str:
+    return f"{PRIVATE_PREFIX}Constraint{index}"
+
+
+def prelude(secret: str) -> str:
+    """What the algorithm itself needs, so it goes before the translation."""
+    return (
+        f'{FAIL}({_TEXT}, {_AGENT}) == <<"{secret}", {_TEXT}, {_AGENT}>>[0]\n'
+        f"{ASSERT}({_INDEX}, {_TEXT}) == IF {_INDEX} THEN TRUE ELSE {_fail(Code.ASSERTION, _TEXT)}\n"
+    )
+
+
+def release(lock: str) -> str:
+    """What `release_lock` assigns, in place of "FREE"."""
+    return f'IF {lock} = self THEN "{FREE}" ELSE {_fail(Code.FOREIGN_RELEASE, "self")}'
+
+
+def definitions(protocol: Protocol, renames: Renames, secret: str) -> str:
+    topology, properties = protocol.topology, protocol.properties
+    bound = [f"Len({variable}) <= {bound.most}" for variable, bound in properties.bounds.items()]
+    bound += map(constraint_name, range(len(properties.constraints)))
+    unlocked, drained = AT_END
+    return "\n".join(
+        [
+            # ToString is the one way to tell a record from a string without an error.
+            f"{_LABEL}({_MESSAGE}) == ToString(",
+            f'  IF SubSeq(ToString({_MESSAGE}), 1, 1) # "[" THEN {_MESSAGE}',
+            f'  ELSE IF "label" \\in DOMAIN {_MESSAGE} THEN {_MESSAGE}.label ELSE FALSE)',
+            _all(
+                ENDED, (_is_resting(protocol, agent.id, agent.service, renames) for agent in topology.agents)
+            ),
+            _all(unlocked, (f'{lock.variable} = "{FREE}"' for lock in topology.locks), premise=ENDED),
+            _all(drained, (f"Len({channel.variable}) = 0" for channel in topology.channels), premise=ENDED),
+            _all(BOUND, bound),
+            "ASSUME TLCSet(1, FALSE)",
+            f'{FINISHES} == (~TLCGet(1) /\\ {ENDED} /\\ {BOUND}) => (TLCSet(1, TRUE) /\\ PrintT("{secret}"))',
+            f"{NEXT} ==",
+            *(f"  \\/ {_moves(protocol, role, renames)}" for role in protocol.roles),
+            f"  \\/ {ENDED} = TRUE /\\ UNCHANGED vars",
+            "",
+        ]
+    )
+
+
+def _fail(code: Code, agent: str) -> str:
+    return f'{FAIL}("{code}", {agent})'
+
+
+def _all(name: str, parts: Iterable[str], premise: str = "TRUE") -> str:
+    return "\n  /\\ ".join([f"{name} == {premise} =>", "TRUE", *parts])
+
+
+def _among(value: str, strings: Iterable[str]) -> str:
+    return f"{value} \\in {{{', '.join(map(encoded, strings))}}}"
+
+
+def _action(protocol: Protocol, role: Role, agent: str, renames: Renames) -> str:
+    process = renames.action(role.process.name.name) + (f"({agent})" if role.process.is_set else "")
+    procedures = (
+        f"{renames.action(procedure.name.name)}({agent})" for procedure in protocol.algorithm.procedures
+    )
+    return "(" + " \\/ ".join([process, *procedures]) + ")"
+
+
+def _is_resting(protocol: Protocol, agent: str, is_service: bool, renames: Renames) -> str:
+    place, role = f"pc[{encoded(agent)}]", protocol.role_of[agent]
+    waits = [
+        " /\\ ".join(
+            [
+                f'{place} = "{renames.label(role, label)}"',
+                *(f"Len({ch.variable}) = 0" for ch in step.awaited_channels),
+            ]
+        )
+        for label, step in role.steps.items()
+        if is_service and step.awaited_channels
+    ]
+    idle = " \\/ ".join(f"({wait})" for wait in waits)
+    stuck = (
+        f" \\/ (({idle}) /\\ ~ENABLED {_action(protocol, role, encoded(agent), renames)})" if waits else ""
+    )
+    return f'({place} = "{DONE}"{stuck})'
+
+
+def _moves(protocol: Protocol, role: Role, renames: Renames) -> str:
+    checks = [check for target in _unproven(protocol, role) if (check := _keeps_to(target))]
+    return f"\\E {_among(_AGENT, role.agents)}: " + " /\\ ".join(
+        [_action(protocol, role, _AGENT, renames), *checks]
+    )
+
+
+def _unproven(protocol: Protocol, role: Role) -> Iterator[Channel | Resource]:
+    """What the role might misuse in a way that the lints cannot rule out."""
+    doubtful = set(protocol.assigned_directly)
+    for operation in (operation for step in role.steps.values() for operation in step.operations):
+        if isinstance(channel := operation.target, Channel):
+            sends = operation.op is Op.SEND
+            is_computed = sends and not (operation.argument and written_label(operation.argument))
+            if is_computed or not set(role.agents) <= set(channel.senders if sends else channel.receivers):
+                doubtful.add(channel.variable)
+    return (protocol.shared[variable] for variable in sorted(doubtful))
+
+
+def _keeps_to(target: Channel | Resource) -> str:
+    """The same test of a step's effect that `semantics.moves` makes."""
+    old, new = target.variable, f"{target.variable}'"
+    if isinstance(target, Resource):
+        if target.kind is ResourceKind.COUNTER:
+            return ""
+        own = f'{new} = {old} \\/ {old} = {_AGENT} \\/ ({old} = "{FREE}" /\\ {new} = {_AGENT})'
+        return f"(IF {own} THEN TRUE ELSE {_fail(Code.FOREIGN_RELEASE, _AGENT)})"
+    sends = f"Len({new}) >= Len({old}) /\\ {_among(_AGENT, target.senders)}"
+    receives = f"Len({new}) <= Len({old}) /\\ {_among(_AGENT, target.receivers)}"
+    labels = ", ".join(f"ToString({encoded(label)})" for label in target.labels)
+    declared = f"\\A {_INDEX} \\in 1..Len({new}): {_LABEL}({new}[{_INDEX}]) \\in {{{labels}}}"
+    return (
+        f"(IF {new} = {old} THEN TRUE"
+        f" ELSE IF ~(({sends}) \\/ ({receives})) THEN {_fail(Code.WRONG_ENDPOINT, _AGENT)}"
+        f" ELSE IF {declared} THEN TRUE ELSE {_fail(Code.UNDECLARED_LABEL, _AGENT)})"
+    )
