@@ -1,0 +1,33 @@
+.PHONY: setup demo test lint lock
+
+PYTHON ?= python3
+BIN := .venv/bin
+
+setup: .venv/.installed
+
+.venv/.installed: pyproject.toml requirements.lock
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	test -x $(BIN)/uv || $(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --require-hashes -r requirements.lock
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --editable .
+	$(BIN)/python -m compileall -q server .venv/lib >/dev/null || true
+	touch $@
+
+# The example is broken on purpose, so 1 is the exit code to expect.
+demo: setup
+	$(BIN)/interlock check examples/review; test $$? -eq 1
+
+test: setup
+	$(BIN)/pytest --quiet --numprocesses auto
+
+lint: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# After a change to the dependencies. uv.lock names the index that it was made from, so it is not kept.
+lock:
+	$(BIN)/uv export --quiet --no-emit-project --no-header --output-file requirements.lock
+
+include editor.mk
