@@ -30,7 +30,7 @@ def test_the_layout_of_a_finding():
         "   |          ^^^^^^^^^^^^ writer waits here for index",
         "   1. writer  acquires page   (line 1)",
         "   2. ed      acquires index  (line 2)",
-        "   ed waits for page (line 3)",
+        "   ed waits at line 3 for page",
         "   page is declared here (ir.json:1)",
         "   fix: Take page first",
     ]

@@ -25,7 +25,7 @@ def check(
     paths: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[PATH]...",
+            metavar="PATH",
             readable=False,
             help="Workspaces, their files, or folders to search. [default: .]",
         ),

@@ -1,16 +1,15 @@
 """Source lines with carets under a span."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len
 from rich.text import Text
 
-from interlock.cli.terminal import Terminal
+from interlock.cli.terminal import MIN_WIDTH, Terminal
 from interlock.core import Span
 
 FRAME = "bold blue"
 _MAX_LINES = 4
-_MIN_WIDTH = 30
 _CUT = "..."
 
 
@@ -21,7 +20,7 @@ def margin_width(span: Span) -> int:
 def excerpt(span: Span, detail: str, style: str, terminal: Terminal) -> Iterator[Text]:
     """`detail` stands beside the last carets if it fits there, and otherwise under them."""
     margin = margin_width(span)
-    width = max(terminal.width - margin - len(" | "), _MIN_WIDTH)
+    width = max(terminal.width - margin - len(" | "), MIN_WIDTH)
 
     def row(label: object, content: Text) -> Text:
         return Text.assemble((f"{label:>{margin}} | ", FRAME), content)
@@ -32,7 +31,7 @@ def excerpt(span: Span, detail: str, style: str, terminal: Terminal) -> Iterator
         if number is None:
             yield Text.assemble((f"{_CUT:>{margin}}", FRAME))
             continue
-        before, marked, after = _window(*map(terminal.printable, _parts(span, number)), width)
+        before, marked, after = _window(map(terminal.printable, _parts(span, number)), width)
         yield row(number, Text(before + marked + after))
         carets = " " * cell_len(before) + "^" * max(cell_len(marked), 1)
         if number == numbers[-1] and remarks and _fits(f"{carets} {remarks[0]}", width, terminal):
@@ -40,8 +39,8 @@ def excerpt(span: Span, detail: str, style: str, terminal: Terminal) -> Iterator
         if marked or number in (numbers[0], numbers[-1]):
             yield row("", Text.assemble((carets, style)))
     for remark in remarks:
-        for line in Text(remark).wrap(terminal, width) if terminal.is_terminal else [Text(remark)]:
-            yield row("", Text.assemble((line.plain.rstrip(), style)))
+        for line in terminal.wrapped(Text.assemble((remark, style)), terminal.width - width):
+            yield row("", line)
 
 
 def _fits(text: str, width: int, terminal: Terminal) -> bool:
@@ -62,8 +61,9 @@ def _parts(span: Span, number: int) -> tuple[str, str, str]:
     return text[line.start : start], text[start:end], text[end : line.end].rstrip()
 
 
-def _window(before: str, marked: str, after: str, width: int) -> tuple[str, str, str]:
+def _window(parts: Iterable[str], width: int) -> tuple[str, str, str]:
     """Cut a long line down to `width` cells around the start of its marked part."""
+    before, marked, after = parts
     if cell_len(before + marked + after) <= width:
         return before, marked, after
     lead = max(width // 4, width - cell_len(marked) - width // 2)

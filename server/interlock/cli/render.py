@@ -10,8 +10,8 @@ from rich.text import Text
 
 from interlock.cli.excerpt import FRAME, excerpt, margin_width
 from interlock.cli.terminal import Terminal
-from interlock.core import Control, Finding, Progress, Result, Severity, Span, Step, Verdict, counted
-from interlock.report import other_places, progress_line, summary
+from interlock.core import Control, Finding, Progress, Result, Severity, Span, Step, Verdict, Wait, counted
+from interlock.report import other_waits, progress_line, summary
 
 _FIRST_STEPS, _LAST_STEPS = 8, 22
 _MAX_ALIGNED = 48
@@ -27,10 +27,8 @@ _VERDICT_STYLES = {
 def show_result(folder: Path, result: Result, terminal: Terminal) -> None:
     for finding in result.findings:
         terminal.show([*finding_lines(finding, folder, terminal), Text()])
-    verdict = terminal.styled(result.verdict, _VERDICT_STYLES[result.verdict])
-    terminal.show(
-        [verdict + terminal.styled(f": {folder}") + terminal.styled(f" ({summary(result)})", "dim")]
-    )
+    line = terminal.styled(result.verdict, _VERDICT_STYLES[result.verdict]) + terminal.styled(f": {folder}")
+    terminal.show(terminal.wrapped(line + terminal.styled(f" ({summary(result)})", "dim")))
 
 
 def show_tally(results: Collection[Result], terminal: Terminal) -> None:
@@ -64,7 +62,7 @@ def finding_lines(finding: Finding, folder: Path, terminal: Terminal) -> Iterato
     margin = " " * margin_width(span)
     headline, *more = finding.message.splitlines() or [""]
     kind = terminal.styled(f"{finding.severity}[{finding.code}]", style)
-    yield kind + terminal.styled(f": {headline}", "bold")
+    yield from terminal.wrapped(kind + terminal.styled(f": {headline}", "bold"))
     yield from map(terminal.styled, more)
 
     place = folder / span.source.name
@@ -78,13 +76,21 @@ def finding_lines(finding: Finding, folder: Path, terminal: Terminal) -> Iterato
         below = []
 
     below += _step_lines(finding.trace.steps if finding.trace else (), terminal)
-    below += [
-        terminal.styled(note.text) + _where(note.span, span, terminal) for note in other_places(finding)
-    ]
+    below += [terminal.styled(_wait_sentence(wait)) for wait in other_waits(finding)]
+    below += [terminal.styled(note.text) + _where(note.span, span, terminal) for note in finding.notes]
     below += [
         terminal.styled("fix", "bold green") + terminal.styled(f": {fix.title}") for fix in finding.fixes
     ]
-    yield from (Text(f"{margin} ") + line for line in below)
+    for entry in below:
+        first, *rest = terminal.wrapped(entry, len(margin) + 4)
+        yield Text(f"{margin} ") + first
+        yield from (Text(f"{margin}    ") + line for line in rest)
+
+
+def _wait_sentence(wait: Wait) -> str:
+    # The line follows the verb, since the sentence often ends with another agent's line.
+    verb, _, rest = wait.text.partition(" ")
+    return f"{wait.agent} {verb} at line {wait.span.line} {rest}"
 
 
 def _is_whole_file(span: Span) -> bool:

@@ -18,7 +18,7 @@ from interlock.protocol import scaffold as scaffolded
 
 
 def scaffold(
-    path: Annotated[Path, typer.Argument(metavar="[PATH]", readable=False, help="The workspace.")] = Path(),
+    path: Annotated[Path, typer.Argument(metavar="PATH", readable=False, help="The workspace.")] = Path(),
 ) -> None:
     """Write or update the protocol from ir.json.
 

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from interlock.cli.output import discard_output
 
+MIN_WIDTH = 30
 _PIPE_WIDTH = 160
 _BIDI_CONTROLS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 _UNPRINTABLE = frozenset({"Cc", "Cs", "Zl", "Zp"})
@@ -30,6 +31,15 @@ class Terminal(Console):
             return text
         shown = "".join(map(_escaped, text))
         return shown.encode(self.encoding, "backslashreplace").decode(self.encoding)
+
+    def wrapped(self, text: Text, margin: int = 0) -> list[Text]:
+        """Broken between words to fit beside a margin. A pipe's reader gets whole lines."""
+        if not self.is_terminal:
+            return [text]
+        lines = list(text.wrap(self, max(self.width - margin, MIN_WIDTH)))
+        for line in lines:
+            line.rstrip()
+        return lines
 
     def say(self, text: str) -> None:
         self.show([self.styled(text)])

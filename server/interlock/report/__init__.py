@@ -2,7 +2,7 @@
 
 from interlock.report.failure import describe_failure, failed
 from interlock.report.json_report import as_json, engine_json
-from interlock.report.prose import full_message, numbered, other_places, progress_line, summary
+from interlock.report.prose import full_message, numbered, other_places, other_waits, progress_line, summary
 from interlock.report.sarif import as_sarif
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "full_message",
     "numbered",
     "other_places",
+    "other_waits",
     "progress_line",
     "summary",
 ]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from interlock.core import EngineReport, Finding, Note, Progress, Result, Severity, counted, listed
+from interlock.core import EngineReport, Finding, Note, Progress, Result, Severity, Wait, counted, listed
 
 
 def full_message(finding: Finding) -> str:
@@ -15,12 +15,14 @@ def numbered(finding: Finding) -> list[Note]:
     return [Note(step.span, f"{number}. {step.agent} {step.text}") for number, step in enumerate(steps, 1)]
 
 
-def other_places(finding: Finding) -> list[Note]:
-    """The waits that the finding's own detail does not tell of, then its notes."""
+def other_waits(finding: Finding) -> tuple[Wait, ...]:
+    """The waits that the finding's own detail does not tell of."""
     waits = finding.trace.waits if finding.trace else ()
-    if waits and waits[0].span == finding.span and finding.detail:
-        waits = waits[1:]
-    return [*(Note(wait.span, f"{wait.agent} {wait.text}") for wait in waits), *finding.notes]
+    return waits[1:] if waits and waits[0].span == finding.span and finding.detail else waits
+
+
+def other_places(finding: Finding) -> list[Note]:
+    return [*(Note(wait.span, f"{wait.agent} {wait.text}") for wait in other_waits(finding)), *finding.notes]
 
 
 def summary(result: Result) -> str:
