@@ -9,31 +9,34 @@ import { Installer } from "./server/installer";
 import { SECTION } from "./settings";
 import { registerSnippets } from "./snippets";
 import { StatusItem } from "./status";
-import { Workspaces } from "./workspaces";
+import { isOurs, watchWorkspaces } from "./workspaces";
 
 let stopServer: (() => Promise<void>) | undefined;
 
 export function activate(context: ExtensionContext): void {
-  const workspaces = new Workspaces();
-  const connection = new Connection(new Installer(context), workspaces.watcher);
+  const connection = new Connection(new Installer(context));
   stopServer = () => connection.stop();
 
   context.subscriptions.push(
     log,
-    workspaces,
     new StatusItem(connection),
     registerCommands(connection),
     registerSnippets(),
-    workspaces.onDidFind(async (document) => {
-      await assignLanguage(document);
-      await connection.ready();
-    }),
+    watchWorkspaces(() => void claimOpenFiles(connection)),
     workspace.onDidGrantWorkspaceTrust(() => connection.reconfigure()),
     workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration(SECTION)) await connection.reconfigure();
     }),
   );
-  workspaces.scan();
+  void claimOpenFiles(connection);
+}
+
+async function claimOpenFiles(connection: Connection): Promise<void> {
+  for (const document of workspace.textDocuments) {
+    if (!(await isOurs(document.uri)) || document.isClosed) continue;
+    await assignLanguage(document);
+    void connection.ready();
+  }
 }
 
 export async function deactivate(): Promise<void> {

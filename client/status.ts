@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { Disposable, StatusBarAlignment, ThemeColor, Uri, window, workspace } from "vscode";
 import type { EngineResult, Status } from "./messages";
 import type { Connection } from "./server/connection";
-import { folderOf, isOurs } from "./workspaces";
+import { folderOf, isOurs, watchWorkspaces } from "./workspaces";
 
 interface Look {
   icon: string;
@@ -40,6 +40,7 @@ export class StatusItem implements Disposable {
     this.subscriptions = Disposable.from(
       this.item,
       window.onDidChangeActiveTextEditor(() => this.render()),
+      watchWorkspaces(() => void this.render()),
       connection.onStatus((status) => {
         this.statuses.set(resolve(Uri.parse(status.folder).fsPath), status);
         void this.render();
@@ -60,7 +61,7 @@ export class StatusItem implements Disposable {
     const editor = window.activeTextEditor;
     const ours = editor !== undefined && (await isOurs(editor.document.uri));
     if (editor !== window.activeTextEditor) return;
-    const view = editor && this.view(editor.document.uri, ours);
+    const view = ours ? this.view(editor.document.uri) : undefined;
     if (!view) return this.item.hide();
 
     this.item.text = `$(${view.icon}) Interlock: ${view.label}`;
@@ -70,8 +71,8 @@ export class StatusItem implements Disposable {
     this.item.show();
   }
 
-  private view(uri: Uri, ours: boolean): View | undefined {
-    if (this.trouble) return ours ? troubleView(this.trouble) : undefined;
+  private view(uri: Uri): View | undefined {
+    if (this.trouble) return troubleView(this.trouble);
     const folder = folderOf(uri);
     const status = folder === undefined ? undefined : this.statuses.get(folder);
     return status && statusView(status);

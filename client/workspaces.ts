@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { Disposable, EventEmitter, type TextDocument, type Uri, workspace } from "vscode";
+import { Disposable, type TextDocument, type Uri, workspace } from "vscode";
 
 export const TOPOLOGY = "ir.json";
 export const PROTOCOL = "Protocol.tla";
@@ -22,34 +22,25 @@ export async function isOurs(uri: Uri): Promise<boolean> {
   const topology = await readFile(join(folder, TOPOLOGY), "utf8").catch(() => undefined);
   if (topology === undefined) return false;
   // Without its zero bytes, UTF-16 reads as ASCII.
-  return existsSync(join(folder, PROTOCOL)) || /"agents"\s*:/.test(topology.replaceAll("\0", ""));
+  return existsSync(join(folder, PROTOCOL)) || looksLikeTopology(topology.replaceAll("\0", ""));
 }
 
-export class Workspaces implements Disposable {
-  readonly watcher = workspace.createFileSystemWatcher(FILE_PATTERN);
-  private readonly found = new EventEmitter<TextDocument>();
-  /** Fires for an open file of ours, maybe more than once. */
-  readonly onDidFind = this.found.event;
+function looksLikeTopology(text: string): boolean {
+  const keys = new Set(text.match(/"(agents|resources|channels)"(?=\s*:)/g));
+  return keys.size > 1 || /"agents"\s*:\s*\[\s*\{\s*"id"/.test(text);
+}
 
-  private readonly subscriptions = Disposable.from(
-    this.watcher,
-    this.found,
-    workspace.onDidOpenTextDocument((document) => this.consider(document)),
-    // A new or changed ir.json can make a workspace of files that are already open.
-    workspace.onDidSaveTextDocument(() => this.scan()),
-    this.watcher.onDidCreate(() => this.scan()),
-    this.watcher.onDidChange(() => this.scan()),
+/** Calls back whenever `isOurs` may have a new answer for an open file. */
+export function watchWorkspaces(changed: () => void): Disposable {
+  const watcher = workspace.createFileSystemWatcher(FILE_PATTERN);
+  const touched = ({ uri }: TextDocument) => folderOf(uri) && changed();
+  return Disposable.from(
+    watcher,
+    watcher.onDidCreate(changed),
+    watcher.onDidChange(changed),
+    watcher.onDidDelete(changed),
+    workspace.onDidOpenTextDocument(touched),
+    // Nothing watches a file outside the open folders.
+    workspace.onDidSaveTextDocument(touched),
   );
-
-  scan(): void {
-    for (const document of workspace.textDocuments) void this.consider(document);
-  }
-
-  dispose(): void {
-    this.subscriptions.dispose();
-  }
-
-  private async consider(document: TextDocument): Promise<void> {
-    if ((await isOurs(document.uri)) && !document.isClosed) this.found.fire(document);
-  }
 }

@@ -1,6 +1,6 @@
 /** The life of the language server: started on demand, and restarted one at a time. */
 
-import { EventEmitter, type FileSystemWatcher } from "vscode";
+import { EventEmitter } from "vscode";
 import { LanguageClient, RevealOutputChannelOn, State } from "vscode-languageclient/node";
 import { headline, log, reason, showFailure } from "../log";
 import { type Status, statusNotification } from "../messages";
@@ -9,6 +9,13 @@ import { FILE_PATTERN } from "../workspaces";
 import type { Installer } from "./installer";
 import { locateServer } from "./locate";
 import { NEUTRAL_FOLDER } from "./programs";
+
+/** Keeps the library's own failures, such as "Pending response rejected", to the log. */
+class QuietClient extends LanguageClient {
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}
 
 export class Connection {
   private readonly statuses = new EventEmitter<Status>();
@@ -21,10 +28,7 @@ export class Connection {
   private latestStart: Promise<void> | undefined;
   private requests = 0;
 
-  constructor(
-    private readonly installer: Installer,
-    private readonly watcher: FileSystemWatcher,
-  ) {}
+  constructor(private readonly installer: Installer) {}
 
   /** The running client, once any start has ended. The first call starts the server. */
   async ready(): Promise<LanguageClient | undefined> {
@@ -69,18 +73,24 @@ export class Connection {
     }
     log.info(`Starting ${program}`);
     this.client = this.createClient(program);
-    await this.client.start();
+    try {
+      await this.client.start();
+    } catch {
+      await this.stop();
+      throw new Error(`The Interlock server did not start. The log has the output of ${program}.`);
+    }
   }
 
   private createClient(program: string): LanguageClient {
-    const client = new LanguageClient(
+    const client = new QuietClient(
       "interlock",
       "Interlock",
       { command: program, args: ["lsp"], options: { cwd: NEUTRAL_FOLDER } },
       {
+        // The server registers for changes on disk itself.
         documentSelector: [{ scheme: "file", pattern: FILE_PATTERN }],
-        synchronize: { fileEvents: this.watcher },
         initializationOptions,
+        initializationFailedHandler: () => false,
         outputChannel: log,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
       },
