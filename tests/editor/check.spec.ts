@@ -1,0 +1,80 @@
+import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { example, expect, SERVER, test } from "./rig";
+
+const review = example("review");
+const lineOf = (text: string) =>
+  review["Protocol.tla"].split("\n").findIndex((line) => line.includes(text)) + 1;
+
+test("a deadlock is shown with its steps, corrected and verified", async ({ machine, vscode }, testInfo) => {
+  machine.write(review);
+  machine.putOnPath("interlock", SERVER);
+  await vscode.launch("Protocol.tla");
+
+  await test.step("opening the file checks it", async () => {
+    await vscode.expectVerdict("violated");
+    await expect(vscode.language).toHaveText("Interlock Protocol");
+  });
+
+  await test.step("an edit withdraws the verdict, and saving checks again", async () => {
+    await vscode.replaceLine(lineOf("A writer and an editor"), "\\* Two agents and two locks 🔒");
+    await vscode.expectVerdict("unchecked");
+    await vscode.save();
+    await vscode.expectVerdict("violated");
+  });
+
+  await test.step("a click on the verdict lists the deadlock and its steps", async () => {
+    await vscode.goToLine(lineOf("w_wait:"));
+    await expect(vscode.errorSquiggles.first()).toBeVisible();
+    await vscode.verdict.click();
+    await expect(vscode.findings("deadlock")).toContainText([
+      "writer and editor each wait",
+      new RegExp(`\\d\\. writer acquires page.*Ln ${lineOf("w_page:") + 1},`),
+      new RegExp(`\\d\\. editor acquires index.*Ln ${lineOf("e_index:") + 1},`),
+    ]);
+    await expect(vscode.problems("editor waits for page")).toBeVisible();
+    await vscode.page.screenshot({ path: testInfo.outputPath("deadlock.png") });
+  });
+
+  await test.step("one lock order verifies", async () => {
+    await vscode.replaceLine(lineOf("e_index:") + 1, "acquire_lock(page);");
+    await vscode.replaceLine(lineOf("e_page:") + 1, "acquire_lock(index);");
+    await vscode.save();
+    await vscode.expectVerdict("verified");
+    await expect(vscode.problems()).toHaveCount(0);
+    expect(readdirSync(machine.project).sort()).toEqual(Object.keys(review).sort());
+  });
+
+  await test.step("a misspelt name is found while typing, and has a quick fix", async () => {
+    await vscode.replaceLine(lineOf("e_read:") + 1, "receive(drafs, msg);");
+    await vscode.expectVerdict("invalid");
+    await vscode.findings("unknown-channel").dblclick();
+    await vscode.quickFix("drafts");
+    await vscode.expectVerdict("verified");
+  });
+
+  await test.step("Check Now checks the unsaved text", async () => {
+    await vscode.replaceLine(lineOf("A writer and an editor"), "\\* One lock order");
+    await vscode.expectVerdict("unchecked");
+    await vscode.runCommand("Interlock: Check Now");
+    await vscode.expectVerdict("verified");
+    await vscode.save();
+  });
+
+  await test.step("a change on disk to a closed file is noticed", async () => {
+    machine.write({ "ir.json": review["ir.json"].replace('"accept", ', "") });
+    await expect(vscode.findings("undeclared-label").first()).toBeVisible();
+    machine.write({ "ir.json": review["ir.json"] });
+    await expect(vscode.findings("undeclared-label")).toHaveCount(0);
+  });
+
+  await test.step("a new setting reaches the server", async () => {
+    machine.write({ ".vscode/settings.json": '{"interlock.jar": "missing.jar"}' });
+    await expect(vscode.problems("missing.jar").first()).toBeVisible();
+  });
+
+  await test.step("without ir.json there is no verdict", async () => {
+    rmSync(join(machine.project, "ir.json"));
+    await expect(vscode.verdict).toBeHidden();
+  });
+});

@@ -1,0 +1,78 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import protocolSnippets from "../../snippets/protocol.json";
+import topologySnippets from "../../snippets/topology.json";
+import { expect, SERVER, test } from "./rig";
+
+const SNIPPETS = [...Object.values(protocolSnippets), ...Object.values(topologySnippets)];
+
+/** What a snippet inserts when the user types `names` into its first placeholders and accepts the rest. */
+function expand(prefix: string, ...names: string[]): string {
+  const body = SNIPPETS.find((snippet) => snippet.prefix === prefix)?.body;
+  if (!body) throw new Error(`No snippet has the prefix ${prefix}.`);
+  const values = ["", ...names];
+  return body
+    .join("\n")
+    .replace(/\$\{(\d+)(?::([^}]*))?\}|\$0/g, (_, stop = 0, preset) => (values[stop] ??= preset))
+    .replaceAll("\\\\", "\\");
+}
+
+function topology(agents: string[], resources: string[], channels: string[][]): string {
+  return `{
+    "agents": [${agents.map((id) => expand("agent", id))}],
+    "resources": [${resources}],
+    "channels": [${channels.map((names) => expand("channel", ...names))}]
+  }`;
+}
+
+/** Each body is one agent's, in the topology's order. */
+const SYSTEMS = {
+  "request and reply, with critical sections": {
+    ir: expand("topology"),
+    bodies: [
+      `${expand("critical")}\n${expand("request")}`,
+      `${expand("critical", "tidy")}\n${expand("reply")}`,
+    ],
+  },
+  "fan-out and join": {
+    ir: topology(
+      ["lead", "first", "second"],
+      [],
+      ["first", "second"].flatMap((worker) => [
+        [`to_${worker}`, "lead", worker, "request"],
+        [`from_${worker}`, worker, "lead", "reply"],
+      ]),
+    ),
+    bodies: [
+      expand("fanout"),
+      expand("reply", "first", "to_first", "search", "from_first"),
+      expand("reply", "second", "to_second", "search", "from_second"),
+    ],
+  },
+  "review loop": {
+    ir: topology(
+      ["worker", "reviewer"],
+      [expand("lock"), expand("counter")],
+      [[], ["reviews", "reviewer", "worker", 'accept", "revise']],
+    ),
+    bodies: [
+      `${expand("submit")}\n${expand("critical", "list", "index")}`,
+      `${expand("review")}\n take: acquire_counter(slots);\n give: release_counter(slots);`,
+    ],
+  },
+};
+
+for (const [name, { ir, bodies }] of Object.entries(SYSTEMS)) {
+  test(`snippets alone make a verified ${name}`, ({ machine }) => {
+    machine.write({ "ir.json": ir });
+    execFileSync(SERVER, ["scaffold", machine.project]);
+    const remaining = [...bodies];
+    const protocol = machine
+      .read("Protocol.tla")
+      .replace(/\\\* TODO.*?skip;/gs, () => `skip;\n${remaining.shift()}`);
+    expect(remaining).toEqual([]);
+    machine.write({ "Protocol.tla": protocol });
+
+    const { stdout } = spawnSync(SERVER, ["check", "--json", machine.project], { encoding: "utf8" });
+    expect(JSON.parse(stdout).results).toMatchObject([{ verdict: "verified", findings: [] }]);
+  });
+}
