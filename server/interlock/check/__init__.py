@@ -2,6 +2,6 @@
 
 from interlock.check.options import Engine, Options
 from interlock.check.runner import check
-from interlock.check.verdict import static_verdict
+from interlock.check.verdict import combine, static_verdict
 
-__all__ = ["Engine", "Options", "check", "static_verdict"]
+__all__ = ["Engine", "Options", "check", "combine", "static_verdict"]

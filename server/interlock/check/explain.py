@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from interlock.check import endings
 from interlock.check.replay import ReplayError, Transition, final_fault, replay
 from interlock.check.story import Story, excerpt, first_line
 from interlock.check.waits import names_in, stuck_agents, values_in, wait_cycle
@@ -48,10 +49,10 @@ def _bare(machine: Machine, counterexample: Counterexample) -> Finding:
     return Finding(code, message, first_line(span), counterexample.reason)
 
 
-def _deadlock(story: Story, _: Counterexample) -> Finding:
+def _deadlock(story: Story, counterexample: Counterexample) -> Finding:
     machine = story.machine
     unfinished = [agent for agent in machine.protocol.agents if not machine.is_resting(story.end, agent)]
-    stuck = {each.wait.agent: each for each in stuck_agents(story, unfinished)}
+    stuck = {each.wait.agent: each for each in stuck_agents(story, [*counterexample.stuck] or unfinished)}
     if not stuck:
         raise ReplayError
     # The cause is an agent that waits for nobody who is stuck too, or else a circle of waits.
@@ -71,11 +72,11 @@ def _deadlock(story: Story, _: Counterexample) -> Finding:
     return Finding(Code.DEADLOCK, message, first.wait.span, detail, trace=story.trace(waits))
 
 
-def _orphan_lock(story: Story, _: Counterexample) -> Finding:
+def _orphan_lock(story: Story, counterexample: Counterexample) -> Finding:
     machine = story.machine
     if not (held := machine.held_locks(story.end)):
         raise ReplayError
-    lock = held[0]
+    lock = next((each for each in held if each == counterexample.target), held[0])
     holder = story.end[machine.layout.of(lock)]
     taken = story.events(lock, EventKind.ACQUIRE, EventKind.ASSIGN)[-1][1]
     message = f"{holder} still holds {lock.id} when the run ends"
@@ -84,11 +85,11 @@ def _orphan_lock(story: Story, _: Counterexample) -> Finding:
     )
 
 
-def _undrained_channel(story: Story, _: Counterexample) -> Finding:
+def _undrained_channel(story: Story, counterexample: Counterexample) -> Finding:
     machine = story.machine
     if not (unread := machine.unread_channels(story.end)):
         raise ReplayError
-    channel = unread[0]
+    channel = next((each for each in unread if each == counterexample.target), unread[0])
     queue = machine.queue(story.end, channel)
     sends = story.events(channel, EventKind.SEND, EventKind.ASSIGN)[-len(queue) :]
     (sender, send), more = (
@@ -171,4 +172,7 @@ _EXPLAINERS = {
     Code.UNDRAINED_CHANNEL: _undrained_channel,
     Code.INVARIANT: _invariant,
     Code.EVALUATION: _evaluation,
+    Code.CANNOT_FINISH: endings.cannot_finish,
+    Code.COUNTER_IMBALANCE: endings.counter_imbalance,
+    Code.CHANNEL_BOUND: endings.channel_bound,
 }

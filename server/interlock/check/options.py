@@ -16,5 +16,7 @@ class Options:
     reduce: bool = True
     timeout: float = 120
     """In seconds, for each engine."""
+    megabytes: int = 2000
+    """The explorer's limit."""
     java: str | None = None
     jar: str | None = None

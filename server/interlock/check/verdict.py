@@ -6,6 +6,7 @@ from dataclasses import replace
 from interlock.check.explain import explain
 from interlock.check.replay import ReplayError
 from interlock.core import Code, EngineReport, Finding, Result, Verdict
+from interlock.protocol.analysis import tidied
 from interlock.semantics import Counterexample, Machine, Outcome
 
 
@@ -22,9 +23,44 @@ def judge(machine: Machine, engine: str, outcome: Outcome, seconds: float) -> Re
     if verdict is None and outcome.complete and not outcome.finishes:
         findings.append(_no_run_finishes(machine))
     verdict = verdict or (Verdict.VERIFIED if outcome.complete and outcome.finishes else Verdict.INCONCLUSIVE)
-    report = EngineReport(engine, verdict, outcome.states, seconds)
-    return Result(
-        verdict, tuple(findings), (report,), (*outcome.unchecked, *machine.protocol.properties.unchecked)
+    report = EngineReport(str(engine), verdict, outcome.states, seconds, outcome.complete)
+    unchecked = (*outcome.unchecked, *machine.protocol.properties.unchecked)
+    return Result(verdict, tuple(findings), (report,), unchecked if outcome.complete else ())
+
+
+def combine(explorer: Result, tlc: Result) -> Result:
+    """The verdict of both engines, from the result of each on the same text."""
+    if not (explorer.engines and tlc.engines):
+        return tlc if explorer.engines else explorer
+    engines, ours, theirs = explorer.engines + tlc.engines, explorer.engines[0], tlc.engines[0]
+    if doubt := _disagreement(explorer, tlc):
+        return Result(Verdict.INCONCLUSIVE, (doubt, *tidied(explorer.findings + tlc.findings)), engines)
+    if theirs.verdict is Verdict.INVALID or (ours.verdict is Verdict.INCONCLUSIVE and not ours.complete):
+        return Result(tlc.verdict, tidied(explorer.findings + tlc.findings), engines, tlc.unchecked)
+    # Each stops at the first fault that it meets. One is enough, and the explorer's has the shorter trace.
+    stands = f"the explorer's verdict, {ours.verdict}, stands without TLC's confirmation"
+    cut_short = theirs.verdict is Verdict.INCONCLUSIVE and not theirs.complete
+    limits = (replace(f, detail=stands) for f in tlc.findings if cut_short and f.code is Code.INCOMPLETE)
+    return Result(explorer.verdict, tidied((*explorer.findings, *limits)), engines, explorer.unchecked)
+
+
+def _disagreement(explorer: Result, tlc: Result) -> Finding | None:
+    """One engine ruled out what the other found."""
+    ours, theirs = explorer.engines[0], tlc.engines[0]
+    if ours.complete and theirs.complete:
+        findings = explorer.findings + tlc.findings if ours.verdict is not theirs.verdict else ()
+        disputed = [finding for finding in findings if finding.code is Code.INCOMPLETE]
+    elif theirs.complete:
+        disputed = [f for f in explorer.findings if f.code.verdict and f.code not in tlc.unchecked]
+    else:
+        disputed = [f for f in tlc.findings if ours.complete and f.code.verdict is Verdict.VIOLATED]
+    if not disputed:
+        return None
+    return Finding(
+        Code.ENGINES_DISAGREE,
+        f"the explorer says {ours.verdict}, but TLC says {theirs.verdict}",
+        disputed[0].span,
+        "one of them is wrong, which is a fault in Interlock: please report it, with this workspace",
     )
 
 
@@ -33,9 +69,8 @@ def _explained(machine: Machine, counterexample: Counterexample) -> Finding:
         return explain(machine, counterexample)
     except ReplayError:
         bare = explain(machine, replace(counterexample, states=()))
-        return replace(
-            bare, detail="its steps could not be replayed, which is a fault in Interlock: please report it"
-        )
+        detail = "its steps could not be replayed, which is a fault in Interlock: please report it"
+        return replace(bare, detail=detail)
 
 
 def _no_run_finishes(machine: Machine) -> Finding:

@@ -20,6 +20,7 @@ class Verdict(StrEnum):
 
 _VIOLATION = Severity.ERROR, Verdict.VIOLATED
 _INVALID = Severity.ERROR, Verdict.INVALID
+_DOUBT = Severity.ERROR, Verdict.INCONCLUSIVE
 _WARNING = Severity.WARNING, None
 _NOTE = Severity.NOTE, None
 
@@ -84,10 +85,12 @@ class Code(StrEnum):
     UNUSED_CHANNEL = "unused-channel", _WARNING, "No process uses a channel"
     UNUSED_RESOURCE = "unused-resource", _WARNING, "No process uses a lock or counter"
     UNREACHABLE_LABEL = "unreachable-label", _WARNING, "No path leads to a label"
+    VACUOUS_INVARIANT = "vacuous-invariant", _WARNING, "An invariant waits for a service to finish"
     IGNORED_SETTING = "ignored-setting", _WARNING, "Protocol.cfg asks for something that is not checked"
 
     # The check itself
     TOOLCHAIN = "toolchain", _INVALID, "Java or TLC cannot be run"
     TLC_ERROR = "tlc-error", _INVALID, "TLC or its translator refused the protocol"
     INTERNAL_ERROR = "internal-error", _INVALID, "Interlock itself failed"
+    ENGINES_DISAGREE = "engines-disagree", _DOUBT, "The explorer and TLC contradict each other"
     INCOMPLETE = "incomplete", _NOTE, "An engine could not reach a verdict"

@@ -12,6 +12,8 @@ class EngineReport:
     verdict: Verdict
     states: int
     seconds: float
+    complete: bool = False
+    """It covered every state within the bound, and met no error."""
 
 
 @dataclass(frozen=True, slots=True)

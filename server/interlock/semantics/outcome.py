@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from interlock.core import Code, Finding, Span
 from interlock.protocol.model import Invariant
 from interlock.semantics.layout import State
+from interlock.topology import Channel, Resource
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,8 +20,14 @@ class Counterexample:
     reason: str = ""
     """The engine's words on an expression that has no value."""
     invariant: Invariant | None = None
-    loop: tuple[State, ...] = ()
-    """For `cannot-finish`: the way on from the last state into a loop that has no exit, and once round it."""
+    target: Channel | Resource | None = None
+    """The lock, channel or counter at fault. With it, the states may stop before the run's end."""
+    stuck: tuple[str, ...] = ()
+    """The agents that can never move again. With them, the states may stop before the others have."""
+    doomed_at: int = 0
+    """For `cannot-finish`: the first state from which no run ends."""
+    loop_at: int = 0
+    """For `cannot-finish`: the state from which the rest go once round a loop that has no exit."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,12 +24,16 @@ class Agent(Closed):
 
     id: Text = Field(description='The name of the agent. In the protocol, "writer" is the constant Writer.')
     tools: list[str] = Field([], description="The tools that the agent may call. Checking ignores them.")
+    service: bool = Field(
+        False, description="Whether the agent serves for ever. A run may end while it waits for a message."
+    )
 
 
 class Config(Closed):
     """The settings of a Counter."""
 
     initial: int = Field(0, ge=0, le=MAX_INITIAL, description="How many units are free at the start.")
+    consumable: bool = Field(False, description="Whether a run may end with fewer units than it began with.")
 
 
 class Resource(Closed):
@@ -39,7 +43,9 @@ class Resource(Closed):
     type: Literal["Lock", "Counter"] = Field(
         description="A Lock has one holder at a time. A Counter is a pool of units that anyone may release."
     )
-    config: Config = Field(Config(initial=0), description='The settings of a Counter, which needs "initial".')
+    config: Config = Field(
+        Config(initial=0, consumable=False), description='The settings of a Counter, which needs "initial".'
+    )
 
 
 class Channel(Closed):

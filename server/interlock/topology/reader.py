@@ -63,7 +63,9 @@ def _topology(root: Node) -> Topology:
     return Topology(
         root.span.source,
         tuple(
-            Agent(each["id"].value, each["id"].inner, _strings(each, "tools"))
+            Agent(
+                each["id"].value, each["id"].inner, _strings(each, "tools"), each.value.get("service", False)
+            )
             for each in root.entries("agents")
         ),
         tuple(map(_resource, root.entries("resources"))),
@@ -74,8 +76,9 @@ def _topology(root: Node) -> Topology:
 
 def _resource(node: Node) -> Resource:
     kind = ResourceKind(node["type"].value)
-    initial = node.value.get("config", {}).get("initial", 0) if kind is ResourceKind.COUNTER else 0
-    return Resource(node["id"].value, node["id"].inner, kind, int(initial))
+    config = node.value.get("config", {}) if kind is ResourceKind.COUNTER else {}
+    initial, consumable = int(config.get("initial", 0)), config.get("consumable", False)
+    return Resource(node["id"].value, node["id"].inner, kind, initial, consumable)
 
 
 def _channel(node: Node) -> Channel:

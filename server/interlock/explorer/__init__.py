@@ -1,0 +1,8 @@
+"""The engine that searches the states itself, skipping schedules that cannot matter.
+
+`docs/explorer.md` says why each reduction is sound. Read it before changing a rule.
+"""
+
+from interlock.explorer.engine import explore
+
+__all__ = ["explore"]

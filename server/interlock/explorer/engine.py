@@ -1,0 +1,80 @@
+"""Searches a protocol's states, within a budget."""
+
+from dataclasses import replace
+
+from interlock.core import Code, Control, Finding, counted
+from interlock.explorer.budget import Budget, BudgetError
+from interlock.explorer.packing import FieldFullError
+from interlock.explorer.search import ErrorSightedError, Search
+from interlock.explorer.space import Space
+from interlock.explorer.witnesses import trap_witness, witness
+from interlock.semantics import Counterexample, Machine, Outcome, UndefinedError, UnsupportedError
+
+_FIELD_BITS = (8, 16, 32)
+_MOST_WARNINGS = 10
+
+
+def explore(machine: Machine, *, reduce: bool, timeout: float, megabytes: int, control: Control) -> Outcome:
+    budget = Budget(timeout, megabytes, control)
+    try:
+        _check_constants(machine)
+        for bits in _FIELD_BITS:
+            try:
+                return _outcome(Search(Space(machine, bits, reduce, budget)))
+            except FieldFullError:
+                continue
+        raise BudgetError("its limit on the values of one variable")
+    except UndefinedError as error:
+        return Outcome(
+            counterexamples=(Counterexample(Code.EVALUATION, (), span=error.span, reason=error.text),)
+        )
+    except UnsupportedError as error:
+        message = f"the explorer does not support {error.text}"
+        span = error.span or machine.protocol.algorithm.header
+        return Outcome(
+            budget.states, findings=(Finding(Code.INCOMPLETE, message, span, "only TLC can check this"),)
+        )
+    except BudgetError as error:
+        message = f"the explorer stopped at {error}, after {counted(budget.states, 'state')}"
+        detail = (
+            "a variable that grows in a loop makes the search endless; otherwise, try fewer agents or rounds"
+        )
+        return Outcome(
+            budget.states,
+            findings=(Finding(Code.INCOMPLETE, message, machine.protocol.algorithm.header, detail),),
+        )
+
+
+def _check_constants(machine: Machine) -> None:
+    for procedure in machine.protocol.algorithm.procedures:
+        raise UnsupportedError("procedures", procedure.name.span)
+    for assumption in machine.protocol.module.assumptions:
+        try:
+            holds = machine.evaluator.holds(assumption, machine.evaluator.scope(()))
+        except IndexError:
+            raise UndefinedError("an assumption cannot read a variable", assumption.span) from None
+        if not holds:
+            raise UndefinedError("this assumption is false", assumption.span)
+
+
+def _outcome(search: Search) -> Outcome:
+    error, complete = None, False
+    try:
+        search.run(search.space.machine.initial_states())
+        complete = not search.trap
+    except ErrorSightedError as sighted:
+        error = sighted.sighting
+    except BudgetError:
+        if not search.trap:
+            raise
+    outcome = Outcome(len(search.states), complete=complete, finishes=search.finishes)
+    # What was found is worth telling, even if the search used up its time.
+    search.space.budget.renew()
+    if error:
+        return replace(outcome, counterexamples=(witness(search, error),))
+    if search.trap:
+        return replace(outcome, counterexamples=(trap_witness(search),))
+    warnings = sorted(search.warnings.values(), key=lambda sighting: sighting.what.code is Code.CHANNEL_BOUND)
+    return replace(
+        outcome, counterexamples=tuple(witness(search, each) for each in warnings[:_MOST_WARNINGS])
+    )
