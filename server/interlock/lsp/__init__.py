@@ -1,5 +1,5 @@
 """The editor adapter. `docs/lsp.md` describes what it says and hears."""
 
-from interlock.lsp.server import create_server
+from interlock.lsp.handlers import create_server
 
 __all__ = ["create_server"]

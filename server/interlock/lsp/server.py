@@ -1,22 +1,14 @@
-"""The language server: it routes each message to the session of its workspace."""
+"""What every feature shares: the connection, and the session of each open workspace."""
 
 from pathlib import Path
-from typing import Any
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
-from pygls.uris import to_fs_path
 
 from interlock import __version__
-from interlock.lsp.actions import quick_fixes
-from interlock.lsp.capabilities import client_supports
 from interlock.lsp.checker import Checker
-from interlock.lsp.folder import FILES, file_path
+from interlock.lsp.folder import file_path
 from interlock.lsp.session import Session
-from interlock.lsp.settings import read_settings
-
-CHECK = "interlock/check"
 
 
 class Server(LanguageServer):
@@ -29,93 +21,3 @@ class Server(LanguageServer):
     def session_of(self, uri: str) -> Session | None:
         file = file_path(uri)
         return self.sessions.get(file.parent) if file else None
-
-
-def create_server() -> Server:
-    server = Server()
-    server.feature(types.INITIALIZE)(_initialize)
-    server.feature(types.INITIALIZED)(_watch_files)
-    server.feature(types.TEXT_DOCUMENT_DID_OPEN)(_did_open)
-    server.feature(types.TEXT_DOCUMENT_DID_CHANGE)(_did_change)
-    server.feature(types.TEXT_DOCUMENT_DID_SAVE)(_did_save)
-    server.feature(types.TEXT_DOCUMENT_DID_CLOSE)(_did_close)
-    server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)(_did_change_files)
-    offered = types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix])
-    server.feature(types.TEXT_DOCUMENT_CODE_ACTION, offered)(_code_actions)
-    server.feature(CHECK)(_check)
-    server.feature(types.SHUTDOWN)(_close_all)
-    server.feature(types.EXIT)(_close_all)
-    return server
-
-
-def _initialize(server: Server, params: types.InitializeParams) -> None:
-    settings, problems = read_settings(params.initialization_options)
-    server.checker = None if settings.lint_only else Checker(settings.options)
-    if problems:
-        message = f"Interlock is using defaults in place of bad options: {'; '.join(problems)}."
-        server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, message))
-
-
-def _watch_files(server: Server, _: types.InitializedParams) -> None:
-    if client_supports(server, "workspace.did_change_watched_files.dynamic_registration"):
-        watchers = [types.FileSystemWatcher(f"**/{name}") for name in FILES]
-        options = types.DidChangeWatchedFilesRegistrationOptions(watchers)
-        registration = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
-        server.client_register_capability(types.RegistrationParams([registration]))
-
-
-def _did_open(server: Server, params: types.DidOpenTextDocumentParams) -> None:
-    uri = params.text_document.uri
-    if file := file_path(uri):
-        if file.parent not in server.sessions:
-            folder_uri = uri.rpartition("/")[0]
-            server.sessions[file.parent] = Session(server, server.checker, file.parent, folder_uri)
-        server.sessions[file.parent].saved()
-
-
-def _did_change(server: Server, params: types.DidChangeTextDocumentParams) -> None:
-    if session := server.session_of(params.text_document.uri):
-        session.edited()
-
-
-def _did_save(server: Server, params: types.DidSaveTextDocumentParams) -> None:
-    if session := server.session_of(params.text_document.uri):
-        session.saved()
-
-
-def _did_close(server: Server, params: types.DidCloseTextDocumentParams) -> None:
-    if session := server.session_of(params.text_document.uri):
-        folder = session.folder
-        if folder.documents:
-            session.changed_on_disk()
-        else:
-            server.sessions.pop(folder.path).close()
-
-
-def _did_change_files(server: Server, params: types.DidChangeWatchedFilesParams) -> None:
-    for session in {server.session_of(change.uri) for change in params.changes}:
-        if session:
-            session.changed_on_disk()
-
-
-def _code_actions(server: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
-    uri, kinds = params.text_document.uri, params.context.only
-    file, session = file_path(uri), server.session_of(uri)
-    if not file or not session or (kinds and types.CodeActionKind.QuickFix not in kinds):
-        return []
-    versioned = client_supports(server, "workspace.workspace_edit.document_changes")
-    findings = session.current_findings()
-    return list(quick_fixes(findings, file.name, params.range, session.folder, versioned=versioned))
-
-
-def _check(server: Server, params: Any) -> None:
-    uri = getattr(params, "uri", None)
-    if not isinstance(uri, str):
-        raise JsonRpcInvalidParams(f'{CHECK} takes {{"uri": a file or folder of an open workspace}}')
-    if session := server.session_of(uri) or server.sessions.get(Path(to_fs_path(uri) or "")):
-        session.check_now()
-
-
-def _close_all(server: Server, _: None) -> None:
-    while server.sessions:
-        server.sessions.popitem()[1].close()

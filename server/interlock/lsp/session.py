@@ -11,6 +11,7 @@ from pygls.lsp.server import LanguageServer
 
 from interlock.check import static_verdict
 from interlock.core import Finding, FindingError, Result, Verdict
+from interlock.lsp.capabilities import client_supports
 from interlock.lsp.checker import Checker
 from interlock.lsp.diagnostics import diagnostics_by_file
 from interlock.lsp.folder import Folder
@@ -55,6 +56,7 @@ class Session:
         self._run: _Run | None = None
         self._pause: asyncio.TimerHandle | None = None
         self._marked_uris: set[str] = set()
+        self._shown: Sequence[Finding] = ()
 
     @property
     def folder(self) -> Folder:
@@ -199,6 +201,12 @@ class Session:
         # Files that were ours a moment ago get one last status, which withdraws their verdict.
         if ours or stale:
             self._server.protocol.notify(STATUS, self._status().params(self._uri))
+        self._refresh_lenses()
+
+    def _refresh_lenses(self) -> None:
+        before, self._shown = self._shown, self._findings()
+        if before != self._shown and client_supports(self._server, "workspace.code_lens.refresh_support"):
+            self._server.workspace_code_lens_refresh(None)
 
     def _send(self, uri: str, diagnostics: list[types.Diagnostic], version: int | None) -> None:
         params = types.PublishDiagnosticsParams(uri, diagnostics, version)
