@@ -6,7 +6,7 @@ from interlock.core.edit import Edit, Fix, apply_edits
 from interlock.core.finding import Finding, FindingError, Note, unknown_name
 from interlock.core.result import EngineReport, Result
 from interlock.core.source import MAX_BYTES, MAX_NESTING, Source, Span
-from interlock.core.trace import Event, EventKind, Step, Trace, Wait
+from interlock.core.trace import EntryKind, Event, EventKind, Step, Trace, Wait
 from interlock.core.wording import counted, listed
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "Control",
     "Edit",
     "EngineReport",
+    "EntryKind",
     "Event",
     "EventKind",
     "Finding",

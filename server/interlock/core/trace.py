@@ -15,6 +15,13 @@ class EventKind(StrEnum):
     ASSIGN = "assign"
 
 
+class EntryKind(StrEnum):
+    CHANNEL = "channel"
+    LOCK = "lock"
+    COUNTER = "counter"
+    VARIABLE = "variable"
+
+
 @dataclass(frozen=True, slots=True)
 class Event:
     kind: EventKind
@@ -23,6 +30,8 @@ class Event:
     value: str
     """The message or the assigned value, as the user would write it; otherwise empty."""
     span: Span
+    queue: tuple[str, ...] = ()
+    """For an assignment to a channel: the messages that it leaves there."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +46,9 @@ class Step:
     events: tuple[Event, ...] = ()
     changes: Mapping[str, str] = field(default_factory=dict)
     """The new value of each entry of `Trace.initial` that the step changes."""
+    then: Span | None = None
+    """Where the agent stands afterwards, if that is known."""
+    finishes: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,3 +70,15 @@ class Trace:
     waits: tuple[Wait, ...] = ()
     initial: Mapping[str, str] = field(default_factory=dict)
     """The value of each channel, resource and variable at the start; `writer.msg` is writer's own `msg`."""
+    kinds: Mapping[str, EntryKind] = field(default_factory=dict)
+    """What each entry of `initial` is; a variable, unless it is named here."""
+    receivers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Who may read each channel."""
+    starts: Mapping[str, Span] = field(default_factory=dict)
+    """Where each agent stands before its first step."""
+    cycle: tuple[str, ...] = ()
+    """Agents of `waits` that each wait for the next, and the last for the first."""
+    fatal: int | None = None
+    """The number, from 1, of the step that is the fault or makes it certain."""
+    loop: int | None = None
+    """The number of the step from which the rest repeat for ever."""
