@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -12,12 +12,14 @@ from interlock.pluscal.expressions import Apply, Binder, Bound, Call, Expr, Let,
 from interlock.protocol import Protocol
 from interlock.semantics import operators
 from interlock.semantics.errors import ExpressionError, UndefinedError, UnsupportedError
+from interlock.semantics.kinds import set_of
 from interlock.semantics.layout import Layout, View
-from interlock.semantics.operators import as_bool, as_int, as_sequence, as_set, as_table
+from interlock.semantics.membership import combined, has, includes, members_of
+from interlock.semantics.mentions import keeps_labels
+from interlock.semantics.operators import any_of, as_bool, as_sequence, as_set
 from interlock.semantics.values import (
     UNSET,
     Function,
-    ModelValue,
     Value,
     brief,
     function,
@@ -41,6 +43,19 @@ class Scope(NamedTuple):
 
     def binding(self, names: Mapping[str, Value | Deferred]) -> Scope:
         return Scope(self.state, self.written, self.variables, {**self.bound, **names})
+
+    def matching(self, bounds: Sequence[Bound], values: Sequence[Value]) -> Scope:
+        """With each `x`, or each name of a `<<x, y>>`, bound to its part of the values."""
+        names: dict[str, Value] = {}
+        for bound, value in zip(bounds, values, strict=True):
+            parts = as_sequence(value) if bound.unpacks else (value,)
+            if len(parts) != len(bound.names):
+                raise UndefinedError(f"{brief(value)} does not have {len(bound.names)} parts")
+            names.update(zip((name.name for name in bound.names), parts, strict=True))
+        return self.binding(names)
+
+
+_Choice = tuple[Value, Scope]
 
 
 @dataclass(slots=True)
@@ -74,12 +89,21 @@ class Evaluator:
             raise
 
     def allows(self, guard: Expr, scope: Scope) -> bool:
-        """`holds` for an `await`, in which TLC evaluates every side of a disjunction."""
-        expr, scope = self._resolved(guard, scope)
-        if isinstance(expr, Apply) and expr.form == "lor":
-            return sum(self.allows(part, scope) for part in expr.arguments) > 0
-        if isinstance(expr, Apply) and expr.form == "land":
-            return all(self.allows(part, scope) for part in expr.arguments)
+        """`holds` for an `await`, in which TLC follows every way for it to be true, not just the first."""
+        expr, scope = self.resolved(guard, scope)
+        match expr:
+            case Apply(form="lor", arguments=parts):
+                return sum(self.allows(part, scope) for part in parts) > 0
+            case Apply(form="land", arguments=parts):
+                return all(self.allows(part, scope) for part in parts)
+            case Apply(form="implies", arguments=(premise, conclusion)):
+                return not self.holds(premise, scope) or self.allows(conclusion, scope)
+            case Apply(form="if_then_else" | "case"):
+                return self.allows(self._arm(expr, scope), scope)
+            case Binder(form="exists", body=body):
+                return sum(self.allows(body, inner) for _, inner in self._choices(expr, scope)) > 0
+            case Binder(form="forall", body=body):
+                return not self._some(expr, scope, lambda inner: not self.allows(body, inner))
         return self.holds(expr, scope)
 
     def value(self, expr: Expr, scope: Scope) -> Value:
@@ -96,7 +120,7 @@ class Evaluator:
                 case Binder():
                     return self._binder(expr, scope)
                 case Let():
-                    return self.value(*self._resolved(expr, scope))
+                    return self.value(*self.resolved(expr, scope))
         except ExpressionError as error:
             error.span = error.span or expr.span
             raise
@@ -104,7 +128,8 @@ class Evaluator:
             raise UnsupportedError("recursion this deep", expr.span) from None
 
     def _name(self, name: str, scope: Scope) -> Value:
-        if name in scope.variables:
+        # A definition above the algorithm may give a parameter the name of a variable.
+        if name in scope.variables and name not in scope.bound:
             return scope.read(scope.variables[name])
         meaning = self._meaning(name, scope)
         if isinstance(meaning, Deferred):
@@ -129,19 +154,29 @@ class Evaluator:
 
     def _every_agents(self, name: str, scope: Scope) -> Value:
         """`pc`, or a process's variable as the rest of the module sees it."""
-        if name not in self.layout.by_agent:
+        if name in self._by_agent:
+            return Function({agent: scope.state[slot] for agent, slot in self._by_agent[name].items()})
+        slots = self.layout.by_agent.get(name)
+        if slots is None:
             raise UnsupportedError(name)
-        slots = self.layout.by_agent[name]
-        roles = {self.protocol.role_of[agent] for agent in slots}
-        if _has_renamed_labels(self.protocol, self.layout) if name == "pc" else len(roles) > 1:
-            raise UnsupportedError(
-                f"{name} while two processes use one name, which the translator then changes"
-            )
-        if name == "pc" or roles.pop().process.is_set:
-            return Function({agent: scope.state[slot] for agent, slot in slots.items()})
+        if name == "pc" or len(slots) > 1:
+            raise UnsupportedError(f"{name} while two processes share a name")
         return scope.state[next(iter(slots.values()))]
 
-    def _resolved(self, expr: Expr, scope: Scope) -> tuple[Expr, Scope]:
+    @cached_property
+    def _by_agent(self) -> Mapping[str, Mapping[str, int]]:
+        """The variables that are functions of the agent, less any that the translator's renaming affects."""
+        protocol, layout = self.protocol, self.layout
+
+        def is_kept(name: str) -> bool:
+            if name == "pc":
+                return keeps_labels(protocol)
+            roles = {protocol.role_of[agent] for agent in layout.by_agent[name]}
+            return len(roles) == 1 and roles.pop().process.is_set
+
+        return {name: slots for name, slots in layout.by_agent.items() if is_kept(name)}
+
+    def resolved(self, expr: Expr, scope: Scope) -> tuple[Expr, Scope]:
         """The expression that a name, a call or a LET stands for."""
         while True:
             if isinstance(expr, Let):
@@ -167,7 +202,7 @@ class Evaluator:
     def _applied(self, operator: Deferred, arguments: list[Value | Deferred]) -> tuple[Expr, Scope]:
         body, scope, parameters = operator.body, operator.scope, operator.parameters
         if not parameters:  # an operator that was passed as an argument
-            body, scope = self._resolved(body, scope)
+            body, scope = self.resolved(body, scope)
             if isinstance(body, Name) and isinstance(named := self._meaning(body.name, scope), Deferred):
                 return self._applied(named, arguments)
             if isinstance(body, Binder) and body.form == "lambda":
@@ -182,17 +217,26 @@ class Evaluator:
     def _call(self, call: Call, scope: Scope) -> Value:
         name, arguments = call.operator.name, call.arguments
         if name in scope.bound or name in self.protocol.definitions:
-            expr, inner = self._resolved(call, scope)
+            expr, inner = self.resolved(call, scope)
             if expr is call and inner is scope:
                 raise UndefinedError(f"{name} takes no arguments")
             return self.value(expr, inner)
         if name in operators.NAMED:
             return operators.NAMED[name](*[self.value(argument, scope) for argument in arguments])  # type: ignore[no-any-return]
+        if name not in ("SelectSeq", "SortSeq"):
+            raise UnsupportedError(name)
+        items, test = as_sequence(self.value(arguments[0], scope)), Deferred(arguments[1], scope)
         if name == "SelectSeq":
-            test = Deferred(arguments[1], scope)
-            items = as_sequence(self.value(arguments[0], scope))
             return tuple(item for item in items if self.holds(*self._applied(test, [item])))
-        raise UnsupportedError(name)
+        # TLC's own insertion sort, since the result of a test that is no strict order depends on it.
+        done: list[Value] = []
+        for item in items:
+            place = len(done)
+            while place and self.holds(*self._applied(test, [item, done[place - 1]])):
+                self._spend()
+                place -= 1
+            done.insert(place, item)
+        return tuple(done)
 
     def _apply(self, expr: Apply, scope: Scope) -> Value:
         form, parts = expr.form, expr.arguments
@@ -206,23 +250,19 @@ class Evaluator:
             case "implies":
                 return truth(not self.holds(parts[0], scope) or self.holds(parts[1], scope))
             case "in" | "notin":
-                return truth(self._contains(parts[1], scope, self.value(parts[0], scope)) == (form == "in"))
+                value = self.value(parts[0], scope)
+                return truth(has(members_of(self, parts[1], scope), value) == (form == "in"))
             case "subseteq":
-                return truth(
-                    all(self._contains(parts[1], scope, item) for item in self._items(parts[0], scope))
-                )
+                values = as_set(self.value(parts[0], scope))
+                return truth(includes(members_of(self, parts[1], scope), values))
             case "cap" | "setminus":
-                items = self._items(parts[0], scope)
-                return frozenset(
-                    item for item in items if self._contains(parts[1], scope, item) == (form == "cap")
+                result = combined(
+                    form, as_set(self.value(parts[0], scope)), members_of(self, parts[1], scope)
                 )
-            case "if_then_else":
-                return self.value(parts[1] if self.holds(parts[0], scope) else parts[2], scope)
-            case "case":
-                for condition, result in zip(parts[::2], parts[1::2], strict=True):
-                    if self.holds(condition, scope):
-                        return self.value(result, scope)
-                raise UndefinedError("no arm of this CASE applies")
+                assert isinstance(result, frozenset)
+                return result
+            case "if_then_else" | "case":
+                return self.value(self._arm(expr, scope), scope)
             case "index":
                 return self._index(parts[0], scope, self.value(parts[1], scope))
             case "except":
@@ -236,98 +276,67 @@ class Evaluator:
             " ".join(expr.span.text.split())[:60] + (" as a whole set" if "set" in form else "")
         )
 
+    def _arm(self, expr: Apply, scope: Scope) -> Expr:
+        parts = expr.arguments
+        if expr.form == "if_then_else":
+            return parts[1] if self.holds(parts[0], scope) else parts[2]
+        for condition, result in zip(parts[::2], parts[1::2], strict=True):
+            if self.holds(condition, scope):
+                return result
+        raise UndefinedError("no arm of this CASE applies", expr.span)
+
     def _index(self, table: Expr, scope: Scope, key: Value) -> Value:
         """A function's definition is applied to the one key, so it may be recursive or infinite."""
-        match self._resolved(table, scope):
-            case Binder(
-                form="function_literal", bounds=(Bound(domain=domain) as bound,), body=body
-            ), inner if domain:
-                if not self._contains(domain, inner, key):
-                    raise UndefinedError(f"{table.span.text} has no entry {brief(key)}")
-                return self.value(body, inner.binding(_matched(bound, key)))
+        match self.resolved(table, scope):
+            case Binder(form="function_literal", bounds=bounds, body=body), outer:
+                keys = as_sequence(key) if len(bounds) > 1 else (key,)
+                domains = [members_of(self, bound.domain, outer) for bound in bounds if bound.domain]
+                if len(keys) != len(bounds):
+                    raise UnsupportedError("a function given the wrong number of arguments")
+                if not all(map(has, domains, keys)):
+                    raise UndefinedError(f"{table.span.text[:60]} has no entry {brief(key)}")
+                return self.value(body, outer.matching(bounds, keys))
         return operators.index(self.value(table, scope), key)
-
-    def _contains(self, members: Expr, scope: Scope, value: Value) -> bool:
-        """Membership is decided by the set's form where it can be, so the set may be infinite."""
-        expr, scope = self._resolved(members, scope)
-
-        def within(part: Expr, item: Value) -> bool:
-            return self._contains(part, scope, item)
-
-        match expr:
-            case Apply(form="cup" | "cap" | "setminus" as form, arguments=(left, right)):
-                if form == "cup":
-                    return within(left, value) or within(right, value)
-                return within(left, value) and within(right, value) == (form == "cap")
-            case Binder(form="set_filter", bounds=(Bound(domain=domain) as bound,)) if domain:
-                return within(domain, value) and self.holds(expr.body, scope.binding(_matched(bound, value)))
-            case Apply(form="nat_number_set" | "int_number_set" | "string_set") if isinstance(
-                value, ModelValue
-            ):
-                return False
-            case Apply(form="nat_number_set" | "int_number_set" as form):
-                return as_int(value) >= 0 or form == "int_number_set"
-            case Apply(form="string_set"):
-                return operators.equal(value, value if isinstance(value, str) else "")
-            case Apply(form="dots_2", arguments=(low, high)) if isinstance(value, int):
-                return as_int(self.value(low, scope)) <= value <= as_int(self.value(high, scope))
-            case Apply(form="powerset", arguments=(base,)) if isinstance(value, frozenset):
-                return all(within(base, item) for item in ordered(value))
-            case Call(operator=Name(name="Seq"), arguments=(base,)) if isinstance(value, tuple):
-                return all(within(base, item) for item in value)
-            case Apply(form="times", arguments=sets) if isinstance(value, tuple):
-                return len(value) == len(sets) and all(map(within, sets, value))
-            case Apply(form="set_of_functions", arguments=(keys, base)) if isinstance(
-                value, tuple | Function
-            ):
-                table = as_table(value)
-                return table.keys() == self.value(keys, scope) and all(
-                    within(base, v) for v in table.values()
-                )
-            case Apply(form="set_of_records", arguments=parts) if isinstance(value, Function):
-                fields = {
-                    self.value(key, scope): base for key, base in zip(parts[::2], parts[1::2], strict=True)
-                }
-                return value.table.keys() == fields.keys() and all(
-                    within(fields[k], value.table[k]) for k in fields
-                )
-        return operators.contains(self.value(expr, scope), value)
 
     def _binder(self, expr: Binder, scope: Scope) -> Value:
         body, choices = expr.body, self._choices(expr, scope)
         match expr.form:
             case "forall":
-                return truth(all(self.holds(body, inner) for _, inner in choices))
+                return truth(not self._some(expr, scope, lambda inner: not self.holds(body, inner)))
             case "exists":
-                return truth(any(self.holds(body, inner) for _, inner in choices))
+                return truth(self._some(expr, scope, lambda inner: self.holds(body, inner)))
             case "set_map":
-                return frozenset(self.value(body, inner) for _, inner in choices)
+                return set_of(self.value(body, inner) for _, inner in choices)
+            case "set_filter":
+                return frozenset(key for key, inner in choices if self.holds(body, inner))
             case "function_literal":
                 return function({key: self.value(body, inner) for key, inner in choices})
-        fitting = [key for key, inner in choices if self.holds(body, inner)]
-        if expr.form == "set_filter":
-            return frozenset(fitting)
-        if not fitting:
+        return self._chosen(expr, scope)
+
+    def _chosen(self, expr: Binder, scope: Scope) -> Value:
+        fitting: list[Value] = []
+
+        def fits(choice: _Choice) -> bool:
+            if holds := self.holds(expr.body, choice[1]):
+                fitting.append(choice[0])
+            return holds
+
+        if not _search(self._choices(expr, scope), fits):
             raise UndefinedError("no value fits this CHOOSE")
-        # TLC takes the first in an order of its own, which we know only for numbers.
-        if len(fitting) > 1 and not all(isinstance(key, int) for key in fitting):
+        if len(fitting) > 1:
             raise UnsupportedError("a CHOOSE that several values fit")
         return fitting[0]
 
-    def _choices(self, expr: Binder, scope: Scope) -> Iterator[tuple[Value, Scope]]:
-        domains = [self._items(bound.domain, scope) for bound in expr.bounds if bound.domain]
+    def _some(self, expr: Binder, scope: Scope, test: Callable[[Scope], bool]) -> bool:
+        return _search(self._choices(expr, scope), lambda choice: test(choice[1]))
+
+    def _choices(self, expr: Binder, scope: Scope) -> Iterator[_Choice]:
+        domains = [ordered(as_set(self.value(bound.domain, scope))) for bound in expr.bounds if bound.domain]
         if len(domains) != len(expr.bounds):
             raise UnsupportedError(f"{expr.form.upper()} without a set")
         for values in product(*domains):
             self._spend()
-            names = (_matched(bound, value) for bound, value in zip(expr.bounds, values, strict=True))
-            yield (
-                values[0] if len(values) == 1 else values,
-                scope.binding({k: v for n in names for k, v in n.items()}),
-            )
-
-    def _items(self, members: Expr, scope: Scope) -> list[Value]:
-        return ordered(as_set(self.value(members, scope)))
+            yield values[0] if len(values) == 1 else values, scope.matching(expr.bounds, values)
 
     def _spend(self) -> None:
         self.rounds_left -= 1
@@ -335,14 +344,7 @@ class Evaluator:
             raise UnsupportedError("an expression that takes this long to evaluate")
 
 
-def _matched(bound: Bound, value: Value) -> dict[str, Value]:
-    values = as_sequence(value) if bound.unpacks else (value,)
-    if len(values) != len(bound.names):
-        raise UndefinedError(f"{brief(value)} does not have {len(bound.names)} parts")
-    return {name.name: part for name, part in zip(bound.names, values, strict=True)}
-
-
-def _has_renamed_labels(protocol: Protocol, layout: Layout) -> bool:
-    labels = Counter(label for role in protocol.roles for label in role.steps)
-    others = {*layout.globals, *layout.by_agent, *(role.process.name.name for role in protocol.roles)}
-    return any(count > 1 or label in others for label, count in labels.items())
+def _search(choices: Iterator[_Choice], test: Callable[[_Choice], bool]) -> bool:
+    """TLC stops at the first that passes, in an order that we know only for numbers."""
+    every = list(choices)
+    return any(map(test, every)) if all(isinstance(key, int) for key, _ in every) else any_of(every, test)

@@ -1,11 +1,13 @@
 """The operators that take values and give a value. Each fails where TLC's does."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import combinations, product
 from math import prod
-from typing import Any
+from typing import Any, TypeVar
 
 from interlock.semantics.errors import UndefinedError, UnsupportedError
+from interlock.semantics.kinds import equal as equal
+from interlock.semantics.kinds import require_alike, set_of
 from interlock.semantics.values import (
     FALSE,
     TRUE,
@@ -15,11 +17,15 @@ from interlock.semantics.values import (
     Value,
     brief,
     function,
+    is_plain,
     kind,
+    show,
     truth,
 )
 
 LARGEST_SET = 100_000
+
+_Item = TypeVar("_Item")
 
 
 def _wrong(value: Value, wanted: str) -> UndefinedError:
@@ -60,32 +66,27 @@ def as_table(value: Value) -> Mapping[Value, Value]:
     return dict(enumerate(value, 1))
 
 
-def _require_comparable(left: Value, right: Value) -> None:
-    kinds = {type(left), type(right)}
-    if len(kinds) > 1 and ModelValue not in kinds and kinds != {tuple, Function}:
-        raise UndefinedError(
-            f"{brief(left)} is {kind(left)} and {brief(right)} is {kind(right)}: they cannot be compared"
-        )
-
-
-def equal(left: Value, right: Value) -> bool:
-    _require_comparable(left, right)
-    return left == right
-
-
-def contains(members: Value, value: Value) -> bool:
-    if value in (known := as_set(members)):
-        return True
-    for member in {type(member): member for member in known}.values():
-        _require_comparable(value, member)
-    return False
+def any_of(items: Iterable[_Item], test: Callable[[_Item], bool]) -> bool:
+    """`any`, over items that TLC takes in an order of its own: it may stop before one that fails, or not."""
+    found, failure = False, None
+    for item in items:
+        try:
+            found = test(item) or found
+        except UndefinedError as error:
+            failure = failure or error
+    if failure and found:
+        raise UnsupportedError("a test that has a value for only some members of a set", failure.span)
+    if failure:
+        raise failure
+    return found
 
 
 def index(table: Value, key: Value) -> Value:
     if isinstance(table, tuple) and isinstance(key, int) and 1 <= key <= len(table):
         return table[key - 1]  # type: ignore[no-any-return]
     if key not in (entries := as_table(table)):
-        raise UndefinedError(f"{brief(table)} has no entry {brief(key)}")
+        hint = ": a sequence begins at 1" if key == 0 and isinstance(table, tuple) else ""
+        raise UndefinedError(f"{brief(table)} has no entry {brief(key)}{hint}")
     return entries[key]
 
 
@@ -94,12 +95,15 @@ def updated(base: Value, path: Sequence[Value], replacement: Callable[[Value], V
     if not path:
         return replacement(base)
     table, key = as_table(base), path[0]
-    return function({**table, key: updated(table[key], path[1:], replacement)}) if key in table else base
+    if key in table:
+        return function({**table, key: updated(table[key], path[1:], replacement)})
+    require_alike([key, *(table or (1,))])
+    return base
 
 
 def _fits(number: int) -> int:
     if not -(2**31) <= number < 2**31:
-        raise UndefinedError("the result does not fit in the 32 bits of TLC's numbers")
+        raise UndefinedError(f"the result is too large: numbers go up to {2**31 - 1:,}")
     return number
 
 
@@ -149,8 +153,18 @@ def _subsets(members: Value) -> Value:
 
 def _nonempty(value: Value) -> tuple[Value, ...]:
     if not (sequence := as_sequence(value)):
-        raise UndefinedError("the sequence is empty, so it has no head or tail")
+        raise UndefinedError("the sequence is empty, so it has no Head or Tail")
     return sequence
+
+
+def _length(value: Value) -> int:
+    return len(_plain(value) if isinstance(value, str) else as_sequence(value))
+
+
+def _plain(text: str) -> str:
+    if not is_plain(text):
+        raise UnsupportedError("the characters of a string that is not plain ASCII")
+    return text
 
 
 def _concatenate(left: Value, right: Value) -> Value:
@@ -162,16 +176,29 @@ def _concatenate(left: Value, right: Value) -> Value:
 
 
 def _subsequence(value: Value, start: Value, end: Value) -> Value:
-    sequence, first, last = as_sequence(value), as_int(start), as_int(end)
+    sequence = _plain(value) if isinstance(value, str) else as_sequence(value)
+    first, last = as_int(start), as_int(end)
     if first <= last and (first < 1 or last > len(sequence)):
         raise UndefinedError(f"{brief(value)} has no entries {first} to {last}")
-    return sequence[first - 1 : last] if first <= last else ()
+    return sequence[first - 1 : last] if first <= last else sequence[:0]
 
 
 def _to_string(value: Value) -> Value:
-    if not isinstance(value, int):
-        raise UnsupportedError("ToString of anything but a number")
-    return str(value)
+    if isinstance(value, tuple | frozenset | Function):
+        raise UnsupportedError(f"ToString of {kind(value)}")
+    return show(_plain(value) if isinstance(value, str) else value)
+
+
+def _merged(*tables: Value) -> Value:
+    entries = {key: value for table in reversed(tables) for key, value in as_table(table).items()}
+    require_alike(entries)
+    return function(entries)
+
+
+def _assert(condition: Value, _: Value) -> Value:
+    if not as_bool(condition):
+        raise UnsupportedError("an Assert that fails")
+    return TRUE
 
 
 Operator = Callable[..., Any]
@@ -195,9 +222,9 @@ NOTATION: Mapping[str, Operator] = {
     "pow": _power,
     "dots_2": _interval,
     "boolean_set": lambda: frozenset((TRUE, FALSE)),
-    "finite_set_literal": lambda *members: frozenset(members),
-    "cup": lambda a, b: as_set(a) | as_set(b),
-    "union": lambda sets: frozenset().union(*map(as_set, as_set(sets))),
+    "finite_set_literal": lambda *members: set_of(members),
+    "cup": lambda a, b: set_of(as_set(a) | as_set(b)),
+    "union": lambda sets: set_of(member for members in as_set(sets) for member in as_set(members)),
     "powerset": _subsets,
     "times": _tuples,
     "tuple_literal": lambda *items: items,
@@ -207,14 +234,12 @@ NOTATION: Mapping[str, Operator] = {
     "set_of_functions": lambda keys, values: _functions(list(as_set(keys)), [values] * len(as_set(keys))),
     "domain": lambda table: frozenset(as_table(table)),
     "map_to": lambda key, value: function({key: value}),
-    "compose": lambda *tables: function(
-        {k: v for table in reversed(tables) for k, v in as_table(table).items()}
-    ),
+    "compose": _merged,
     "model_value": ModelValue,
 }
 
 NAMED: Mapping[str, Operator] = {
-    "Len": lambda sequence: len(as_sequence(sequence)),
+    "Len": _length,
     "Append": lambda sequence, item: (*as_sequence(sequence), item),
     "Head": lambda sequence: _nonempty(sequence)[0],
     "Tail": lambda sequence: _nonempty(sequence)[1:],
@@ -222,6 +247,7 @@ NAMED: Mapping[str, Operator] = {
     "Cardinality": lambda members: len(as_set(members)),
     "IsFiniteSet": lambda members: truth(as_set(members) is not None),
     "ToString": _to_string,
+    "Assert": _assert,
     "TLCEval": lambda value: value,
     "Print": lambda _, value: value,
     "PrintT": lambda _: TRUE,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
@@ -49,6 +50,9 @@ class Function:
 
 Value = int | str | Bool | ModelValue | tuple[Any, ...] | frozenset[Any] | Function
 
+NOT_PLAIN = re.compile(r'[^ -}]|["`\\]')
+"""The characters of a string that TLC is given in another form."""
+
 _KINDS = {
     Bool: "a truth value",
     int: "a number",
@@ -72,6 +76,10 @@ def function(table: Mapping[Value, Value]) -> Value:
 
 def kind(value: Value) -> str:
     return _KINDS[type(value)]
+
+
+def is_plain(text: str) -> bool:
+    return not NOT_PLAIN.search(text)
 
 
 def ordered(values: Iterable[Value]) -> list[Value]:
