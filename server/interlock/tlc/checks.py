@@ -7,10 +7,12 @@ prints the arguments in its complaint. A failed `Assert` would give no trace in 
 from collections.abc import Iterable, Iterator
 
 from interlock.core import Code
+from interlock.pluscal.expressions import Expr
 from interlock.protocol import Protocol
 from interlock.protocol.lints.safety import PRIVATE_PREFIX
-from interlock.protocol.model import Role, written_label
+from interlock.protocol.model import Invariant, Role, written_label
 from interlock.protocol.standard import DONE, FREE, Op
+from interlock.protocol.steps import changed_by
 from interlock.tlc.renames import Renames
 from interlock.tlc.strings import encoded
 from interlock.topology import Channel, Resource, ResourceKind
@@ -21,6 +23,7 @@ NEXT = f"{PRIVATE_PREFIX}Next"
 BOUND = f"{PRIVATE_PREFIX}Bound"
 ENDED = f"{PRIVATE_PREFIX}Ended"
 FINISHES = f"{PRIVATE_PREFIX}Finishes"
+STOP = f"{PRIVATE_PREFIX}Stop"
 AT_END = {f"{PRIVATE_PREFIX}Unlocked": Code.ORPHAN_LOCK, f"{PRIVATE_PREFIX}Drained": Code.UNDRAINED_CHANNEL}
 
 _AGENT, _MESSAGE, _INDEX, _TEXT = (
@@ -29,12 +32,31 @@ _AGENT, _MESSAGE, _INDEX, _TEXT = (
 _LABEL = f"{PRIVATE_PREFIX}Label"
 
 
-def invariant_name(index: int) -> str:
-    return f"{PRIVATE_PREFIX}Invariant{index}"
+def invariants(protocol: Protocol) -> dict[str, Invariant]:
+    """By the name that TLC checks each under."""
+    return {f"{PRIVATE_PREFIX}Invariant{i}": each for i, each in enumerate(protocol.properties.invariants)}
 
 
-def constraint_name(index: int) -> str:
-    return f"{PRIVATE_PREFIX}Constraint{index}"
+def formulas(protocol: Protocol) -> dict[str, Expr]:
+    """The user's invariants and constraints, by the names that the private copy must define them under."""
+    own = {f"{name}Formula": invariant.formula for name, invariant in invariants(protocol).items()}
+    return own | _constraints(protocol)
+
+
+def _constraints(protocol: Protocol) -> dict[str, Expr]:
+    return {f"{PRIVATE_PREFIX}Constraint{i}": each for i, each in enumerate(protocol.properties.constraints)}
+
+
+def settings(protocol: Protocol) -> str:
+    """The cfg, from the last of its constants on."""
+    checked = " ".join([STOP, *AT_END, *invariants(protocol), FINISHES])
+    return f"Assert <- {ASSERT}\nINIT Init\nNEXT {NEXT}\nCONSTRAINT {BOUND}\nINVARIANTS {checked}\n"
+
+
+def stop(states: int) -> str:
+    """An invariant that fails at one state, counted in the order of the search; for 0, at none."""
+    counting = f"{BOUND} => (TLCSet(2, TLCGet(2) + 1) /\\ TLCGet(2) # {states})"
+    return f"ASSUME TLCSet(2, 0)\n{STOP} == {_of_a_state(counting if states else 'TRUE')}"
 
 
 def prelude(secret: str) -> str:
@@ -53,20 +75,21 @@ def release(lock: str) -> str:
 def definitions(protocol: Protocol, renames: Renames, secret: str) -> str:
     topology, properties = protocol.topology, protocol.properties
     bound = [f"Len({variable}) <= {bound.most}" for variable, bound in properties.bounds.items()]
-    bound += map(constraint_name, range(len(properties.constraints)))
+    bound += _constraints(protocol)
     unlocked, drained = AT_END
     return "\n".join(
         [
             # ToString is the one way to tell a record from a string without an error.
             f"{_LABEL}({_MESSAGE}) == ToString(",
-            f'  IF SubSeq(ToString({_MESSAGE}), 1, 1) # "[" THEN {_MESSAGE}',
+            f'  IF SubSeq(ToString({_MESSAGE}), 1, 1) \\notin {{"[", "("}} THEN {_MESSAGE}',
             f'  ELSE IF "label" \\in DOMAIN {_MESSAGE} THEN {_MESSAGE}.label ELSE FALSE)',
             _all(
                 ENDED, (_is_resting(protocol, agent.id, agent.service, renames) for agent in topology.agents)
             ),
-            _all(unlocked, (f'{lock.variable} = "{FREE}"' for lock in topology.locks), premise=ENDED),
+            _all(unlocked, (_same(lock.variable, f'"{FREE}"') for lock in topology.locks), premise=ENDED),
             _all(drained, (f"Len({channel.variable}) = 0" for channel in topology.channels), premise=ENDED),
             _all(BOUND, bound),
+            *(f"{name} == {_of_a_state(f'{name}Formula')}" for name in invariants(protocol)),
             "ASSUME TLCSet(1, FALSE)",
             f'{FINISHES} == (~TLCGet(1) /\\ {ENDED} /\\ {BOUND}) => (TLCSet(1, TRUE) /\\ PrintT("{secret}"))',
             f"{NEXT} ==",
@@ -79,6 +102,16 @@ def definitions(protocol: Protocol, renames: Renames, secret: str) -> str:
 
 def _fail(code: Code, agent: str) -> str:
     return f'{FAIL}("{code}", {agent})'
+
+
+def _of_a_state(formula: str) -> str:
+    """TLC refuses an invariant that reads no variable."""
+    return f"IF TRUE THEN {formula} ELSE pc"
+
+
+def _same(left: str, right: str) -> str:
+    """Unlike `=`, this does not fail on values of different kinds."""
+    return f"ToString({left}) = ToString({right})"
 
 
 def _all(name: str, parts: Iterable[str], premise: str = "TRUE") -> str:
@@ -102,7 +135,7 @@ def _is_resting(protocol: Protocol, agent: str, is_service: bool, renames: Renam
     waits = [
         " /\\ ".join(
             [
-                f'{place} = "{renames.label(role, label)}"',
+                f'{place} = "{renames.place(role, label)}"',
                 *(f"Len({ch.variable}) = 0" for ch in step.awaited_channels),
             ]
         )
@@ -127,6 +160,7 @@ def _unproven(protocol: Protocol, role: Role) -> Iterator[Channel | Resource]:
     """What the role might misuse in a way that the lints cannot rule out."""
     doubtful = set(protocol.assigned_directly)
     for operation in (operation for step in role.steps.values() for operation in step.operations):
+        doubtful.update(protocol.shared.keys() & changed_by(operation)[1:])  # where a receive puts it
         if isinstance(channel := operation.target, Channel):
             sends = operation.op is Op.SEND
             is_computed = sends and not (operation.argument and written_label(operation.argument))
@@ -141,7 +175,8 @@ def _keeps_to(target: Channel | Resource) -> str:
     if isinstance(target, Resource):
         if target.kind is ResourceKind.COUNTER:
             return ""
-        own = f'{new} = {old} \\/ {old} = {_AGENT} \\/ ({old} = "{FREE}" /\\ {new} = {_AGENT})'
+        free = _same(old, f'"{FREE}"')
+        own = f"{_same(new, old)} \\/ {_same(old, _AGENT)} \\/ ({free} /\\ {_same(new, _AGENT)})"
         return f"(IF {own} THEN TRUE ELSE {_fail(Code.FOREIGN_RELEASE, _AGENT)})"
     sends = f"Len({new}) >= Len({old}) /\\ {_among(_AGENT, target.senders)}"
     receives = f"Len({new}) <= Len({old}) /\\ {_among(_AGENT, target.receivers)}"

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from interlock.core import Span
 from interlock.pluscal.expressions import Expr, walk
+from interlock.pluscal.plain import without_strings
 from interlock.protocol import steps
+from interlock.tlc import checks
 from interlock.tlc.private_copy import PrivateCopy
-from interlock.tlc.strings import decoded
 
 _PLACE = re.compile(
     r"[Ll]ine (\d+),\s+col(?:umn)? (\d+)"
@@ -26,9 +27,19 @@ def last_place(copy: PrivateCopy, text: str) -> Span | None:
     return next(reversed(list(_places(copy, text))), None)
 
 
+def named_place(copy: PrivateCopy, text: str) -> Span | None:
+    """For a complaint with no position: the invariant that it names, or the number that it ends with."""
+    for name, invariant in checks.invariants(copy.protocol).items():
+        if re.search(rf"{name}\b", text):
+            return invariant.formula.span
+    module, number = copy.protocol.module, re.search(r"\n(\d+\.\d+|\d{10,})$", text)
+    found = number and re.search(rf"\b{re.escape(number[1])}\b", without_strings(module.plain.text))
+    return module.source.span(*found.span()) if found else None
+
+
 def without_places(text: str) -> str:
     """Their numbers are the private copy's, and would mislead."""
-    return re.sub(rf"[ \t]*(?:\b(?:at|in) +)?{_PLACE.pattern}", "", text)
+    return re.sub(rf"[ \t]*(?:\b(?:at|in) +)?{_PLACE.pattern}| (?:starting around|at) line \d+", "", text)
 
 
 def _places(copy: PrivateCopy, text: str) -> Iterator[Span]:
@@ -46,7 +57,7 @@ def _in_algorithm(copy: PrivateCopy, start: int, end: int) -> Span | None:
     if not names:
         return None
     whole, parts = _origin(copy, names[-1])
-    wanted = _essence(copy, decoded(copy.source.text[start:end]))
+    wanted = _essence(copy, copy.source.text[start:end])
     for site, expr in parts:
         for part in walk(expr):
             if _ADDED_BY_TRANSLATOR.sub("", part.span.text) == wanted:
@@ -55,9 +66,9 @@ def _in_algorithm(copy: PrivateCopy, start: int, end: int) -> Span | None:
 
 
 def _essence(copy: PrivateCopy, text: str) -> str:
-    return _ADDED_BY_TRANSLATOR.sub(
-        "", re.sub(r"\w+", lambda word: copy.renames.original(word.group())[0], text)
-    )
+    strings = {alias: string for string, alias in copy.aliases.items()}
+    own = re.sub(r"\w+", lambda word: strings.get(word[0]) or copy.renames.original(word[0])[0], text)
+    return _ADDED_BY_TRANSLATOR.sub("", own)
 
 
 def _origin(copy: PrivateCopy, definition: str) -> tuple[Span | None, list[tuple[Span, Expr]]]:
@@ -67,13 +78,15 @@ def _origin(copy: PrivateCopy, definition: str) -> tuple[Span | None, list[tuple
         variables = algorithm.variables + tuple(
             v for process in algorithm.processes for v in process.variables
         )
-        return algorithm.declarations or algorithm.header, [(v.span, v.value) for v in variables if v.value]
+        return algorithm.declarations, [(v.span, v.value) for v in variables if v.value]
+    if formula := checks.formulas(protocol).get(definition):
+        return formula.span, [(formula.span, formula)]
     for own in algorithm.definitions:
         if own.name.name == definition:
             return own.name.span, [(own.span, own.body)]
     for role in protocol.roles:
         for label, step in role.steps.items():
-            if copy.renames.label(role, label) == definition:
+            if copy.renames.step(role, label) == definition:
                 nodes = (node for node in step.nodes if not isinstance(node, steps.Jump))
                 return step.span, [(node.site, expr) for node in nodes for expr in steps.expressions(node)]
     return None, []

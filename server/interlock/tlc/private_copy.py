@@ -3,18 +3,20 @@
 import re
 import secrets
 from bisect import bisect_right
-from collections.abc import Iterator
-from itertools import accumulate
+from collections.abc import Iterator, Mapping
+from itertools import accumulate, count
 from typing import NamedTuple
 
-from interlock.core import Edit, Source, Span
+from interlock.core import Source, Span
 from interlock.pluscal import tree
+from interlock.pluscal.config import MODEL_VALUE
 from interlock.pluscal.expression_reader import unquote
-from interlock.pluscal.expressions import Expr, Literal, Name
+from interlock.pluscal.expressions import Apply, Expr, Literal, Name, walk
 from interlock.pluscal.plain import STRING, blank
 from interlock.protocol import Protocol
 from interlock.protocol.lints.names import ALWAYS_EXTENDED
-from interlock.protocol.standard import Op, quoted
+from interlock.protocol.lints.safety import PRIVATE_PREFIX
+from interlock.protocol.standard import Op
 from interlock.semantics.values import UNSET
 from interlock.tlc import checks
 from interlock.tlc.renames import Renames
@@ -22,6 +24,8 @@ from interlock.tlc.strings import encoded
 
 _BEGIN, _END = "\\* BEGIN TRANSLATION", "\\* END TRANSLATION"
 _TRANSLATION = re.compile(rf"^{re.escape(_BEGIN)}.*?^{re.escape(_END)}[^\n]*", re.DOTALL | re.MULTILINE)
+# The translator takes only ASCII, and reads its own markers even within quotes.
+_AWKWARD = re.compile(r'[^\w ".,:/-]|--|PlusCal|TRANSLATION', re.ASCII)
 
 
 class _Piece(NamedTuple):
@@ -30,55 +34,58 @@ class _Piece(NamedTuple):
     """Where it begins in the user's text, if it is from there."""
 
 
+_Change = tuple[Span, list[_Piece]]
+
+
 class PrivateCopy:
-    """Holds code only: no comment of the user's, so no PlusCal option either, and no old translation."""
+    """Holds code only: no comment of the user's, so no PlusCal option either, and no old translation.
+
+    All code stays in its column, since the columns of bulleted lists carry meaning.
+    """
 
     def __init__(self, protocol: Protocol) -> None:
-        self.protocol = protocol
-        self.secret = secrets.token_hex(8)
-        """Marks our own output, which the protocol's `print` then cannot imitate."""
-        self.renames = Renames("")
         module = protocol.module
         assert module.plain.algorithm
         assert module.footer
-        self._edits = sorted(_edits(protocol), key=lambda edit: edit.span.start)
+        self.protocol = protocol
+        self.secret = secrets.token_hex(8)
+        """Marks our own output, which the protocol's `print` then cannot imitate."""
+        self.renames = Renames(protocol, "")
+        self.aliases = _aliases(module.plain.text)
+        """For each string that would upset the translator, the constant that stands in for it."""
+        self._changes = [(span, [_Piece(text, span.start)]) for span, text in _edits(protocol, self.aliases)]
+        self._changes += [self._definition(*each) for each in checks.formulas(protocol).items()]
         split = (module.plain.translation or module.plain.algorithm.after).start
         self._before = [*self._copied(0, split), _Piece(f"\n{checks.prelude(self.secret)}")]
         self._after = [*self._copied(split, module.footer.start)]
-        self._assemble(f"{_BEGIN}\n{_END}", [])
+        self._assemble(f"{_BEGIN}\n{_END}", "")
 
-    @property
-    def text(self) -> str:
-        return self.source.text.expandtabs(8)
+    def text(self, stop_at: int = 0) -> str:
+        """With `stop_at`, TLC stops when it has found so many states, and prints the way to the last."""
+        return f"{self.source.text.expandtabs(8)}{checks.stop(stop_at)}\n====\n"
 
     def add_translation(self, translated: str) -> bool:
         """Take the translation out of the translator's output, and add the checks. False if there is none."""
         found = _TRANSLATION.search(translated.replace("\r\n", "\n"))
         if not found:
             return False
-        self.renames = Renames(found.group())
-        properties = self.protocol.properties
-        formulas = [(checks.invariant_name(i), each.formula) for i, each in enumerate(properties.invariants)]
-        formulas += [(checks.constraint_name(i), each) for i, each in enumerate(properties.constraints)]
-        added = [piece for name, formula in formulas for piece in self._definition(name, formula)]
-        added.append(_Piece(checks.definitions(self.protocol, self.renames, self.secret)))
-        self._assemble(found.group(), added)
+        self.renames = Renames(self.protocol, found.group())
+        values = "".join(f"{_value_name(name)} == {text}\n" for name, text in self._values().items())
+        added = checks.definitions(self.protocol, self.renames, self.secret)
+        self._assemble(self._with_self(self.renames.with_labels_restored(found.group())), values + added)
         return True
 
     @property
     def config(self) -> str:
-        protocol = self.protocol
-        constants = [_encode_strings(_assignment(c.name.name, c.value)) for c in protocol.constants]
+        values = self._values()
+        constants = [f"{name} <- {_value_name(name)}" for name in values]
+        for constant in self.protocol.constants:
+            if (name := constant.name.name) not in values:
+                sign = "<-" if isinstance(constant.value, Name) else "="
+                constants.append(f"{name} {sign} {_written(constant.value)}")
         if re.search(rf"^CONSTANT {UNSET.name}", self.source.text, re.MULTILINE):
             constants.append(f"{UNSET.name} = {UNSET.name}")
-        own = map(checks.invariant_name, range(len(protocol.properties.invariants)))
-        return "\n".join(
-            [
-                *("CONSTANTS", *constants, f"Assert <- {checks.ASSERT}"),
-                *("INIT Init", f"NEXT {checks.NEXT}", f"CONSTRAINT {checks.BOUND}"),
-                *("INVARIANTS", *checks.AT_END, *own, checks.FINISHES, ""),
-            ]
-        )
+        return "\n".join(["CONSTANTS", *constants, checks.settings(self.protocol)])
 
     def offset(self, line: int, column: int) -> int:
         """Of a place as the tools count it, with tabs expanded."""
@@ -100,69 +107,104 @@ class PrivateCopy:
         begin = min(origin + start - self._starts[index], len(source.text))
         return source.span(begin, min(begin + end - start, len(source.text)))
 
-    def _assemble(self, translation: str, added: list[_Piece]) -> None:
-        self._pieces = [
-            *self._before,
-            _Piece(f"{translation}\n"),
-            *self._after,
-            _Piece("\n"),
-            *added,
-            _Piece("====\n"),
-        ]
+    def _with_self(self, translation: str) -> str:
+        """The translator leaves a macro's `self` undefined in a `process (name = Agent)`."""
+        singles = [role for role in self.protocol.roles if not role.process.is_set]
+        agents = {self.renames.step(role, label): role.agents[0] for role in singles for label in role.steps}
+
+        def bound(head: re.Match[str]) -> str:
+            agent = agents.get(head[1])
+            return f"{head[0]} LET self == {encoded(agent)} IN\n{' ' * len(head[0])}" if agent else head[0]
+
+        return re.sub(r"^(\w+) ==", bound, translation, flags=re.MULTILINE)
+
+    def _values(self) -> dict[str, str]:
+        """The constants that a definition can give their value. TLC's cfg knows no negative numbers."""
+        values = {alias: encoded(unquote(string)) for string, alias in self.aliases.items()}
+        return values | {c.name.name: _written(c.value) for c in self.protocol.constants if _is_data(c.value)}
+
+    def _assemble(self, translation: str, added: str) -> None:
+        self._pieces = [*self._before, _Piece(f"{translation}\n"), *self._after, _Piece(f"\n{added}")]
         self._starts = [0, *accumulate(len(piece.text) for piece in self._pieces[:-1])]
         self.source = Source("private copy", "".join(piece.text for piece in self._pieces))
 
     def _copied(self, start: int, end: int) -> Iterator[_Piece]:
         plain = self.protocol.module.plain.text
-        for edit in self._edits:
-            if start <= edit.span.start and edit.span.end <= end:
-                yield _Piece(plain[start : edit.span.start], start)
-                yield _Piece(edit.text, edit.span.start)
-                start = edit.span.end
+        for span, pieces in sorted(self._changes, key=lambda change: (change[0].start, change[0].end)):
+            if start <= span.start and span.end <= end:
+                yield _Piece(plain[start : span.start], start)
+                yield from pieces
+                start = span.end
         yield _Piece(plain[start:end], start)
 
-    def _definition(self, name: str, formula: Expr) -> Iterator[_Piece]:
-        span = formula.span
-        yield _Piece(f"{name} ==\n")
-        if span.source == self.protocol.module.source:
-            # In the same column as before, for the sake of any bulleted list in it.
-            indent = span.source.text[span.source.offset(span.line) : span.start]
-            yield _Piece(" " * len(indent.expandtabs(8)))
-            yield from self._copied(span.start, span.end)
-        else:
-            yield _Piece(_encode_strings(span.text))
-        yield _Piece("\n")
+    def _definition(self, name: str, formula: Expr) -> _Change:
+        """Right after the definition that holds it: further down, a name that it binds might be taken."""
+        module, span = self.protocol.module, formula.span
+        assert module.footer
+        home = next((each.span for each in module.all_definitions if each.span.contains(span)), None)
+        if home is None:  # the cfg gave it its value
+            return module.footer.before, [_Piece(f"\n{name} == {_written(formula)}\n")]
+        head, tail = _Piece(f"\n{name} ==\n{_indent(span)}"), _Piece(f"\n{_indent(home.after)}")
+        return home.after, [head, *self._copied(span.start, span.end), tail]
 
 
-def _assignment(name: str, value: Expr) -> str:
-    if isinstance(value, Literal) and isinstance(value.value, str):
-        return f"{name} = {quoted(value.value)}"
-    return f"{name} {'<-' if isinstance(value, Name) else '='} {value.span.text}"
+def _indent(span: Span) -> str:
+    return " " * len(span.source.text[span.source.offset(span.line) : span.start].expandtabs(8))
 
 
-def _encode_strings(text: str) -> str:
-    return STRING.sub(lambda string: encoded(unquote(string.group())), text)
+def _value_name(constant: str) -> str:
+    return f"{PRIVATE_PREFIX}Value_{constant}"
 
 
-def _edits(protocol: Protocol) -> Iterator[Edit]:
+def _is_data(value: Expr) -> bool:
+    parts = (part for part in walk(value) if not isinstance(part, Literal))
+    return all(isinstance(part, Apply) and part.form != MODEL_VALUE for part in parts)
+
+
+def _written(value: Expr) -> str:
+    """A value from the cfg."""
+    match value:
+        case Literal(value=str(text)):
+            return encoded(text)
+        case Apply(form="finite_set_literal"):
+            return f"{{{', '.join(map(_written, value.arguments))}}}"
+    return value.span.text
+
+
+def _aliases(code: str) -> dict[str, str]:
+    """The shortest strings get the shortest names, so that each name fits in its string's place."""
+    strings = sorted(dict.fromkeys(filter(_AWKWARD.search, STRING.findall(code))), key=len)
+    taken = set(re.findall(r"\w+", code))
+    return dict(zip(strings, (name for n in count() if (name := f"Z{n:x}") not in taken), strict=False))
+
+
+def _edits(protocol: Protocol, aliases: Mapping[str, str]) -> Iterator[tuple[Span, str]]:
     module, algorithm = protocol.module, protocol.algorithm
     source, plain = module.source, module.plain
     assert module.header
     assert plain.algorithm
     extended = [name.name for name in module.extends.names] if module.extends else []
-    if missing := ", ".join(name for name in ALWAYS_EXTENDED if name not in extended):
-        place = module.extends.span if module.extends else module.header
-        yield Edit(place.after, f", {missing}" if extended else f" EXTENDS {missing}")
+    missing = "".join(f", {name}" for name in ALWAYS_EXTENDED if name not in extended)
+    added = missing if extended else f" EXTENDS{missing.removeprefix(',')}"
+    added += f" CONSTANTS {', '.join(aliases.values())}" if aliases else ""
+    place = (module.extends.span if module.extends else module.header).after
+    yield place, f"{added}\n{_indent(place)}"
     remarks = source.span(algorithm.span.end, max(algorithm.span.end, plain.algorithm.end - len("*)")))
-    yield Edit(remarks, blank(plain.text[remarks.start : remarks.end]))
+    yield remarks, blank(plain.text[remarks.start : remarks.end])
     for string in STRING.finditer(plain.text):
-        span = source.span(*string.span())
-        if (text := _encode_strings(string.group())) != string.group() and not remarks.contains(span):
-            yield Edit(span, text)
+        if string[0] in aliases and not remarks.contains(span := source.span(*string.span())):
+            yield span, aliases[string[0]].center(len(string[0]))
     for macro in algorithm.macros:
         if macro.name.name == Op.RELEASE_LOCK:
-            yield Edit(tree.expressions(macro.body[0])[-1].span, checks.release(macro.parameters[0].name))
+            yield tree.expressions(macro.body[0])[-1].span, checks.release(macro.parameters[0].name)
+    for role in (role for role in protocol.roles if not role.process.is_set):
+        parts = (part for each in role.process.variables if each.value for part in walk(each.value))
+        yield from (
+            (part.span, encoded(role.agents[0]))
+            for part in parts
+            if isinstance(part, Name) and part.name == "self"
+        )
     # If every process is one endless loop, the translator leaves `pc` out, and the checks need it.
     for statement in (statement for process in algorithm.processes for statement in process.body):
         if isinstance(statement, tree.While) and statement.condition.span.text == "TRUE":
-            yield Edit(statement.condition.span, "1= 1")
+            yield statement.condition.span, "1= 1"

@@ -5,29 +5,22 @@ from functools import cache
 
 from interlock.core import FindingError
 from interlock.pluscal import parse_expression
-from interlock.pluscal.config import MODEL_VALUE
-from interlock.pluscal.expressions import Apply, Literal, Name, substitute, walk
+from interlock.pluscal.expressions import Apply, Expr, Literal, Name
+from interlock.pluscal.plain import STRING
 from interlock.semantics import ExpressionError, Machine, State, Value
-from interlock.semantics.operators import index
+from interlock.semantics.operators import NOTATION, index
+from interlock.semantics.values import Function, ModelValue, truth
 from interlock.tlc.renames import Renames
 from interlock.tlc.strings import decoded
 
 _VARIABLE = re.compile(r"^(?:/\\ )?(\w+) = ", re.MULTILINE)
+_NOT_TLA = re.compile(rf"{STRING.pattern}|(?P<field>\w+ \|->)|(?P<least>-{2**31})")
 
 
 def read_states(machine: Machine, renames: Renames, texts: tuple[str, ...]) -> tuple[State, ...]:
     """Empty if any of them cannot be read."""
-
-    @cache
-    def value(text: str) -> Value:
-        expr = parse_expression(decoded(text))
-        if expr is None:
-            raise ExpressionError(text)
-        names = (part for part in walk(expr) if isinstance(part, Name) and part.name.isidentifier())
-        models = {
-            name.name: Apply(name.span, MODEL_VALUE, (Literal(name.span, name.name),)) for name in names
-        }
-        return machine.evaluator.value(substitute(expr, models), machine.evaluator.scope(()))
+    value = cache(_read_value)
+    procedures = machine.protocol.algorithm.procedures
 
     def state(text: str) -> State:
         _, *parts = _VARIABLE.split(text)
@@ -46,8 +39,35 @@ def read_states(machine: Machine, renames: Renames, texts: tuple[str, ...]) -> t
             values.append(own if slot.variable else renames.original(str(own))[0])
         return tuple(values)
 
-    procedures = machine.protocol.algorithm.procedures
     try:
         return tuple(map(state, texts))
     except (ExpressionError, FindingError, KeyError):
         return ()
+
+
+def _read_value(text: str) -> Value:
+    expr = parse_expression(_NOT_TLA.sub(_mended, decoded(text)))
+    if expr is None:
+        raise ExpressionError(text)
+    return _value(expr)
+
+
+def _mended(found: re.Match[str]) -> str:
+    """TLC prints fields that are keywords, such as `[OTHER |-> 1]`, and a number that is too long to read."""
+    return f"_{found[0]}" if found["field"] else f"(-{2**31 - 1} - 1)" if found["least"] else found[0]
+
+
+def _value(expr: Expr) -> Value:
+    match expr:
+        case Literal(value=value):
+            return truth(value) if isinstance(value, bool) else value
+        case Name():
+            return ModelValue(expr.name)
+        case Apply(form="record_literal", arguments=parts):
+            fields = (field.span.text.removeprefix("_") for field in parts[::2])
+            return Function(dict(zip(fields, map(_value, parts[1::2]), strict=True)))
+        case Apply(form="finite_set_literal"):
+            return frozenset(map(_value, expr.arguments))
+        case Apply() if expr.form in NOTATION:
+            return NOTATION[expr.form](*map(_value, expr.arguments))  # type: ignore[no-any-return]
+    raise ExpressionError(expr.span.text)

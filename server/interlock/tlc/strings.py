@@ -1,16 +1,19 @@
-"""Gets any string through the translator, which takes only ASCII and reads its own markers even in quotes."""
+"""Gets any string through TLC, which tells states apart by only the low byte of each character.
+
+Each character is written by itself, whatever its neighbours, so that joining strings still works.
+"""
 
 import re
 
 from interlock.protocol.standard import quoted
+from interlock.semantics.values import NOT_PLAIN
 
-_AWKWARD = re.compile(r"[^ -_a-}]|\*(?=\))|\((?=\*)|P(?=lusCal)|T(?=RANSLATION)|-(?=-)|=(?====)")
 _ESCAPE = re.compile(r"~([0-9a-f]{1,5}|10[0-9a-f]{4});")
 
 
 def encoded(value: str) -> str:
     """A TLA+ string that stands for `value`."""
-    return quoted(_AWKWARD.sub(lambda found: f"~{ord(found.group()):x};", value))
+    return quoted(NOT_PLAIN.sub(lambda found: f"~{ord(found.group()):x};", value))
 
 
 def decoded(output: str) -> str:
