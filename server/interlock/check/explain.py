@@ -1,18 +1,22 @@
 """Turns a counterexample into a finding at the statement at fault."""
 
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 from interlock.check import endings
+from interlock.check.guesses import FALLEN_OFF
 from interlock.check.replay import ReplayError, Transition, final_fault, replay
 from interlock.check.story import Story, excerpt, first_line
-from interlock.check.waits import names_in, stuck_agents, values_in, wait_cycle
-from interlock.core import Code, EventKind, Finding, Note, counted, listed
+from interlock.check.waits import stuck_agents, values_in, wait_cycle
+from interlock.core import Code, EventKind, Finding, Note, listed
 from interlock.protocol import steps
 from interlock.protocol.lints.operations import declared_labels, wrong_endpoint
 from interlock.protocol.standard import FREE, Op
-from interlock.semantics import Counterexample, ExpressionError, Fault, Machine, State, UndefinedError
+from interlock.semantics import Counterexample, Fault, Machine, Move, State, UndefinedError, UnsupportedError
+from interlock.semantics.mentions import names_in
 from interlock.semantics.values import brief, label_of
-from interlock.topology import Channel
+from interlock.topology import Resource
 
 _WITHIN_A_STEP = (
     Code.ASSERTION,
@@ -21,13 +25,14 @@ _WITHIN_A_STEP = (
     Code.UNDECLARED_LABEL,
     Code.EVALUATION,
 )
+_MOST_TRIED = 1000
 
 
 def explain(machine: Machine, counterexample: Counterexample) -> Finding:
     """Raises `ReplayError` if the states are not a run of the protocol that ends in this fault."""
     code, states = counterexample.code, counterexample.states
     if not states:
-        return _bare(machine, counterexample)
+        return (_undefined_at_start if code is Code.EVALUATION else _bare)(machine, counterexample)
     transitions = replay(machine, states)
     fault = final_fault(machine, counterexample) if code in _WITHIN_A_STEP else None
     if fault:
@@ -45,12 +50,19 @@ def explain(machine: Machine, counterexample: Counterexample) -> Finding:
 def _bare(machine: Machine, counterexample: Counterexample) -> Finding:
     code, invariant = counterexample.code, counterexample.invariant
     span = counterexample.span or (invariant.formula.span if invariant else machine.protocol.algorithm.header)
-    message = f"{excerpt(span)} has no value" if code is Code.EVALUATION else code.summary
+    message = code.summary[0].lower() + code.summary[1:]
+    if code is Code.EVALUATION and counterexample.span:
+        is_step = any(span == step.span for role in machine.protocol.roles for step in role.steps.values())
+        message = f"{'an expression in the step ' * is_step}{excerpt(span)} cannot be evaluated"
     return Finding(code, message, first_line(span), counterexample.reason)
 
 
 def _deadlock(story: Story, counterexample: Counterexample) -> Finding:
     machine = story.machine
+    if fallen := [agent for agent, slot in machine.layout.pc.items() if story.end[slot] == FALLEN_OFF]:
+        last = next(step for step in reversed(story.steps) if step.agent == fallen[0])
+        message = f"{fallen[0]} passes the end of a procedure, and can never go on"
+        return Finding(Code.DEADLOCK, message, last.span, "end the procedure with return")
     unfinished = [agent for agent in machine.protocol.agents if not machine.is_resting(story.end, agent)]
     stuck = {each.wait.agent: each for each in stuck_agents(story, [*counterexample.stuck] or unfinished)}
     if not stuck:
@@ -91,18 +103,16 @@ def _undrained_channel(story: Story, counterexample: Counterexample) -> Finding:
         raise ReplayError
     channel = next((each for each in unread if each == counterexample.target), unread[0])
     queue = machine.queue(story.end, channel)
-    sends = story.events(channel, EventKind.SEND, EventKind.ASSIGN)[-len(queue) :]
-    (sender, send), more = (
-        sends[0],
-        f", like {counted(len(queue) - 1, 'message')} after it" if queue[1:] else "",
-    )
+    sender, send = story.origins(channel)[0]
+    later = f"are the {len(queue) - 1} messages" if queue[2:] else "is the message"
+    more = f", nor {later} after it" if queue[1:] else ""
     ends = {step.agent: step for step in story.steps if step.agent in channel.receivers}
     return Finding(
         Code.UNDRAINED_CHANNEL,
         f"{brief(queue[0])} on {channel.id} is never read{more}",
         send.span,
         f"{sender} sends it here, but the run ends before {listed(channel.receivers, 'or')} receives it",
-        notes=tuple(Note(step.span, f"the last step of {agent}") for agent, step in ends.items()),
+        notes=tuple(Note(step.span, f"the last step that {agent} takes") for agent, step in ends.items()),
     )
 
 
@@ -115,7 +125,7 @@ def _invariant(story: Story, counterexample: Counterexample) -> Finding:
     if not story.steps:
         message = f"the invariant {invariant.name} fails from the start"
         return Finding(Code.INVARIANT, message, first_line(formula.span), detail)
-    read = set(names_in(machine, formula))
+    read = set(names_in(machine.protocol, formula))
     read |= {target.id for variable, target in machine.protocol.shared.items() if variable in read}
     candidates = story.steps if invariant.when_done else story.steps[-1:]
     changes = [(step, event.span) for step in candidates for event in step.events if event.target in read]
@@ -126,44 +136,88 @@ def _invariant(story: Story, counterexample: Counterexample) -> Finding:
 
 
 def _evaluation(story: Story, counterexample: Counterexample) -> Finding:
-    """Not in a step, so in an invariant or a constraint."""
-    machine, properties = story.machine, story.machine.protocol.properties
-    try:
-        for invariant in properties.invariants:
-            machine.satisfies(story.end, invariant)
-    except ExpressionError as error:
-        if isinstance(error, UndefinedError):
-            counterexample = replace(counterexample, span=error.span, reason=error.text)
+    """Not in a step, so in an invariant or a constraint. TLC's trace may stop one step short of it."""
+    machine, end = story.machine, story.end
+    if found := _undefined_in(machine, end):
+        return found
+    for agent in machine.protocol.agents:
+        with suppress(UnsupportedError):
+            for move in (each for each in machine.attempts(end, agent) if isinstance(each, Move)):
+                if found := _undefined_in(machine, move.after(end)):
+                    transitions = [*story.transitions, Transition(move, end, move.after(end))]
+                    return replace(found, trace=Story(machine, story.start, transitions).trace())
     return _bare(machine, counterexample)
+
+
+def _undefined_at_start(machine: Machine, counterexample: Counterexample) -> Finding:
+    """In our own words where we can: TLC's assume some TLA+."""
+    try:
+        for assumption in machine.protocol.module.assumptions:
+            machine.evaluator.holds(assumption, machine.evaluator.scope(()))
+        for state in islice(machine.initial_states(), _MOST_TRIED):
+            if found := _undefined_in(machine, state):
+                return replace(found, trace=Story(machine, state, []).trace())
+    except UndefinedError as error:
+        counterexample = replace(counterexample, span=error.span, reason=error.text)
+    except UnsupportedError:
+        pass
+    return _bare(machine, counterexample)
+
+
+def _undefined_in(machine: Machine, state: State) -> Finding | None:
+    properties = machine.protocol.properties
+    named = [(f"the invariant {each.name}", each.formula) for each in properties.invariants]
+    for name, formula in [*named, *(("the constraint", each) for each in properties.constraints)]:
+        try:
+            machine.evaluator.holds(formula, machine.evaluator.scope(state))
+        except UndefinedError as error:
+            span = error.span or formula.span
+            message = f"{excerpt(span)} in {name} cannot be evaluated"
+            return Finding(Code.EVALUATION, message, first_line(span), error.text)
+        except UnsupportedError:
+            continue
+    return None
 
 
 def _fault(story: Story, fault: Fault, before: State) -> Finding:
     machine, agent, target, node = story.machine, fault.agent, fault.target, fault.path[-1]
     span = first_line(fault.span)
-    if isinstance(node, steps.Assertion) and fault.code is Code.ASSERTION:
+    if fault.code is Code.ASSERTION:
+        if not isinstance(node, steps.Assertion):
+            return Finding(fault.code, f"an Assert fails when {agent} gets here", span)
         values = values_in(machine, story.end, agent, node.condition)
         message = f"{agent} asserts {excerpt(node.condition.span)}, which is false"
         return Finding(fault.code, message, span, f"{agent} gets here with {values}" if values else "")
-    if target is None or fault.code is Code.EVALUATION:
-        message = f"{excerpt(span)} has no value when {agent} gets here"
-        return Finding(fault.code, message, span, fault.reason or "a channel must stay a sequence")
-    if not isinstance(target, Channel):
-        holder = before[machine.layout.of(target)]
-        takes = [event for _, event in story.events(target, EventKind.ACQUIRE)[-1:] if holder != FREE]
-        message = f"{agent} releases {target.id}, which {'nobody' if holder == FREE else holder} holds"
-        notes = tuple(Note(event.span, f"{holder} took {target.id} here") for event in takes)
-        return Finding(fault.code, message, span, f"{agent} gets here without holding {target.id}", notes)
+    if target is None:
+        return Finding(
+            fault.code, f"{excerpt(span)} cannot be evaluated when {agent} gets here", span, fault.reason
+        )
+    if isinstance(target, Resource):
+        return _foreign_release(story, fault, target, before)
+    if fault.code is Code.EVALUATION:
+        message = f"{agent} sets {target.id} to {brief(story.end[machine.layout.of(target)])}"
+        return Finding(fault.code, message, span, "a channel must stay a sequence of messages")
     queue = machine.queue(story.end, target)
     if fault.code is Code.WRONG_ENDPOINT:
-        sends = (
-            node.op is Op.SEND
-            if isinstance(node, steps.Operation)
-            else len(queue) > len(machine.queue(before, target))
+        grows = len(queue) >= len(machine.queue(before, target))
+        return wrong_endpoint(
+            agent, target, node.op is Op.SEND if isinstance(node, steps.Operation) else grows, span
         )
-        return wrong_endpoint(agent, target, sends, span)
     sent = next((brief(message) for message in queue if label_of(message) not in target.labels), "a message")
     message = f"{agent} sends {sent} on {target.id}, which has no such label"
-    return Finding(fault.code, message, span, declared_labels(target).text, (declared_labels(target),))
+    note = Note(target.span, f"the labels of {target.id}")
+    return Finding(fault.code, message, span, declared_labels(target).text, (note,))
+
+
+def _foreign_release(story: Story, fault: Fault, lock: Resource, before: State) -> Finding:
+    agent, slot = fault.agent, story.machine.layout.of(lock)
+    holder, now = before[slot], story.end[slot]
+    act = f"releases {lock.id}" if now in (holder, FREE) else f"writes {brief(now)} to {lock.id}"
+    message = f"{agent} {act}, which {'nobody' if holder == FREE else holder} holds"
+    takes = [event for taker, event in story.events(lock, EventKind.ACQUIRE) if taker == holder]
+    notes = tuple(Note(event.span, f"{holder} took {lock.id} here") for event in takes[-1:])
+    detail = f"{agent} gets here without holding {lock.id}"
+    return Finding(fault.code, message, first_line(fault.span), detail, notes)
 
 
 _EXPLAINERS = {

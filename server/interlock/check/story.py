@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from interlock.check.replay import Transition
-from interlock.core import Event, EventKind, Span, Step, Trace, Wait, listed
+from interlock.core import Code, Event, EventKind, Span, Step, Trace, Wait, listed
 from interlock.protocol import steps
 from interlock.protocol.standard import DONE, FREE, Op
 from interlock.semantics import Fault, Machine, State, Value
@@ -26,6 +26,7 @@ class Story:
         self.machine = machine
         self.start = start
         self.end = transitions[-1].after if transitions else start
+        self.transitions = transitions
         self.steps = [tell(machine, transition) for transition in transitions]
 
     def trace(self, waits: tuple[Wait, ...] = ()) -> Trace:
@@ -36,6 +37,17 @@ class Story:
         """With the agent of each."""
         every = ((step.agent, event) for step in self.steps for event in step.events)
         return [(agent, event) for agent, event in every if event.target == target.id and event.kind in kinds]
+
+    def origins(self, channel: Channel) -> list[tuple[str, Event]]:
+        """For each message that is on a channel where the story ends, who put it there."""
+        queued: list[tuple[Value, str, Event]] = []
+        for step, transition in zip(self.steps, self.transitions, strict=True):
+            if event := next((each for each in step.events if each.target == channel.id), None):
+                old, queued = queued[event.kind is EventKind.RECEIVE :], []
+                for message in self.machine.queue(transition.after, channel):
+                    place = next((i for i, entry in enumerate(old) if entry[0] == message), None)
+                    queued.append((message, step.agent, event) if place is None else old.pop(place))
+        return [(agent, event) for _, agent, event in queued]
 
     def units_out(self, counter: Resource) -> list[tuple[str, Event]]:
         """The acquires that no release has matched. A release matches its own agent's acquire first."""
@@ -56,17 +68,14 @@ def tell(machine: Machine, transition: Transition) -> Step:
     if isinstance(attempt, Fault):
         span = attempt.span
         phrases += [_fault_phrase(attempt)] if not isinstance(attempt.path[-1], steps.Jump) else []
-    if not phrases:
-        span, phrase = _decision(transition) or (None, "")
-        phrases = (
-            [f"works: {attempt.step.work}" if attempt.step.work else phrase]
-            if phrase or attempt.step.work
-            else []
-        )
+    if not phrases and (decision := _decision(transition)):
+        span, phrases = decision[0], [decision[1]]
+    if not events and not isinstance(attempt, Fault) and attempt.step.work:
+        phrases = [f"works: {attempt.step.work}"]
     if transition.after[machine.layout.pc[attempt.agent]] == DONE and not isinstance(attempt, Fault):
         phrases.append("finishes")
     changed = {slot: value for slot, value in attempt.written.items() if value != transition.before[slot]}
-    text = listed(phrases) or f"passes {attempt.step.label}"
+    text = listed(phrases) or f"goes through {attempt.step.label}"
     place = first_line(span or attempt.step.span)
     return Step(attempt.agent, attempt.step.label, place, text, events, _shown(machine, changed))
 
@@ -85,11 +94,11 @@ def _events(machine: Machine, transition: Transition) -> Iterator[Event]:
             names = [node.target.variable] if isinstance(node, steps.Operation) else steps.changed_by(node)
             for index in dict.fromkeys(layout.visible[attempt.agent][name] for name in names):
                 slot, old, new = layout.slots[index], transition.before[index], transition.after[index]
-                kind, value = _effect(slot.target, old, new)
+                kind, value = _effect(slot.target, attempt.agent, old, new)
                 yield Event(kind, slot.target.id if slot.target else slot.name, value, node.site)
 
 
-def _effect(target: Channel | Resource | None, old: Value, new: Value) -> tuple[EventKind, str]:
+def _effect(target: Channel | Resource | None, agent: str, old: Value, new: Value) -> tuple[EventKind, str]:
     """What a change amounts to, whether a macro made it or an assignment."""
     if isinstance(target, Channel) and isinstance(old, tuple) and isinstance(new, tuple):
         if new and new[:-1] == old:
@@ -98,7 +107,7 @@ def _effect(target: Channel | Resource | None, old: Value, new: Value) -> tuple[
             return EventKind.RECEIVE, brief(old[0])
     elif target and old != new:
         change = new - old if isinstance(old, int) and isinstance(new, int) else 0
-        if old == FREE or change == -1:
+        if (old, new) == (FREE, agent) or change == -1:
             return EventKind.ACQUIRE, ""
         if new == FREE or change == 1:
             return EventKind.RELEASE, ""
@@ -120,24 +129,32 @@ def _phrase(machine: Machine, event: Event, after: State) -> str:
 
 def _fault_phrase(fault: Fault) -> str:
     match fault.path[-1]:
-        case steps.Operation(op=Op.RELEASE_LOCK, target=lock):
+        case steps.Operation(op=Op.RELEASE_LOCK, target=lock) if fault.code is Code.FOREIGN_RELEASE:
             return f"releases {lock.id} without holding it"
-        case steps.Assertion(condition=condition):
-            return f"fails to assert {excerpt(condition.span)}"
+        case steps.Assertion(condition=condition) if fault.code is Code.ASSERTION:
+            return f"finds that {excerpt(condition.span)} is false"
+        case steps.Operation(op=op, target=target) if fault.code is not Code.EVALUATION:
+            return f"{'sends on' if op is Op.SEND else 'receives from'} {target.id}"
+    if fault.code is Code.ASSERTION:
+        return "fails an Assert"
     return f"cannot evaluate {excerpt(fault.span)}"
 
 
 def _decision(transition: Transition) -> tuple[Span, str] | None:
-    """The last test or choice on the path, for a step that does nothing else."""
-    for node, following in reversed(list(pairwise(transition.attempt.path))):
+    """The last test, choice or call on the path, for a step that does nothing else."""
+    path = transition.attempt.path
+    if isinstance(end := path[-1], steps.Transfer):
+        return end.site, f"calls {excerpt(end.site).removeprefix('call ')}" if end.labels else "returns"
+    for node, following in reversed(list(pairwise(path))):
         match node:
-            case steps.Branch(condition=condition) if condition.span.text != "TRUE":
-                return (
-                    node.site,
-                    f"finds that {excerpt(condition.span)} is {str(following is node.then).lower()}",
-                )
+            case steps.Branch(condition=condition, then=then) if condition.span.text != "TRUE":
+                if then is not node.otherwise and following in steps.successors(node):
+                    return (
+                        node.site,
+                        f"finds that {excerpt(condition.span)} is {str(following is then).lower()}",
+                    )
             case steps.Guard(condition=condition) | steps.Assertion(condition=condition):
                 return node.site, f"finds that {excerpt(condition.span)} is true"
-            case steps.Choice(options=options):
-                return node.site, f"takes branch {options.index(following) + 1} of {len(options)}"
+            case steps.Choice(options=options) if following in options:
+                return node.site, f"chooses branch {options.index(following) + 1} of {len(options)}"
     return None

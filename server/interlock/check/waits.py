@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from interlock.check.replay import blocked_attempts
 from interlock.check.story import Story, excerpt, first_line
 from interlock.core import EventKind, Span, Wait, listed
-from interlock.pluscal.expressions import Expr, Name, walk
+from interlock.pluscal.expressions import Expr
 from interlock.protocol import steps
 from interlock.protocol.standard import Op
 from interlock.protocol.steps import Node
 from interlock.semantics import Machine, State
+from interlock.semantics.mentions import names_in
 from interlock.semantics.values import brief
 from interlock.topology import Channel, Resource
 
@@ -49,25 +50,14 @@ def values_in(machine: Machine, state: State, agent: str | None, expr: Expr) -> 
     """`x = 1, y = 2`, for the variables that an expression reads."""
     layout, found = machine.layout, dict[str, int]()
     visible = layout.visible[agent] if agent else layout.globals
-    for name in names_in(machine, expr):
+    for name in names_in(machine.protocol, expr):
         if name in visible:
             found[name] = visible[name]
-        elif name != "pc":
-            found |= {layout.slots[slot].title: slot for slot in layout.by_agent.get(name, {}).values()}
-    return ", ".join(f"{name} = {brief(state[slot])}" for name, slot in list(found.items())[:_MOST_NAMED])
-
-
-def names_in(machine: Machine, expr: Expr) -> list[str]:
-    """Also those in the definitions that it uses."""
-    names: dict[str, None] = {}
-    pending = [expr]
-    for current in pending:
-        for part in walk(current):
-            if isinstance(part, Name) and part.name not in names:
-                names[part.name] = None
-                if definition := machine.protocol.definitions.get(part.name):
-                    pending.append(definition.body)
-    return list(names)
+        else:
+            slots = layout.by_agent.get(name, {}).items()
+            found |= {layout.slots[slot].title: slot for other, slot in slots if other != agent}
+    shown = [f"{name} = {brief(state[slot])}" for name, slot in found.items()]
+    return ", ".join(shown[:_MOST_NAMED] + ["..."] * (len(shown) > _MOST_NAMED))
 
 
 def _stuck(story: Story, agent: str) -> Stuck | None:
@@ -100,10 +90,12 @@ def _for_resource(story: Story, agent: str, resource: Resource) -> _Reason:
         takers = listed(
             dict.fromkeys(f"{taker} at line {event.span.line}" for taker, event in out[-_MOST_NAMED:])
         )
-        why = f", of which none is free: taken by {takers}" if out else ", of which none is free"
-        return goal, why, _could_change(machine, story.end, {resource.variable}, Op.RELEASE_COUNTER)
+        why = ", but none is free" + (f" (taken by {takers})" if out else "")
+        releasers = _could_change(machine, story.end, {resource.variable}, Op.RELEASE_COUNTER)
+        return goal, why, [other for other in releasers if other != agent] or releasers
     holder = str(story.end[machine.layout.of(resource)])
-    lines = [f" at line {event.span.line}" for _, event in story.events(resource, EventKind.ACQUIRE)[-1:]]
+    takes = story.events(resource, EventKind.ACQUIRE, EventKind.ASSIGN)
+    lines = [f" at line {event.span.line}" for _, event in takes[-1:]]
     finished = holder in machine.layout.pc and machine.is_done(story.end, holder)
     who = "it already" if holder == agent else holder
     return (
@@ -121,22 +113,29 @@ def _for_message(story: Story, agent: str, channels: list[Channel]) -> _Reason:
     finished = [sender for sender in others if machine.is_done(story.end, sender)]
     if len(others) == 1 and finished:
         return goal, f", but its only sender, {others[0]}, has finished", others
-    stuck = [sender for sender in others if sender not in finished]
-    fates = [f"{_some(finished)} {'has' if len(finished) == 1 else 'have'} finished"] if finished else []
-    if stuck == [agent]:
-        fates.append("only it could send one")
-    elif stuck:
-        fates.append(f"{_some(stuck)} never {'gets' if len(stuck) == 1 else 'get'} to send one")
-    return goal, f", but {' and '.join(fates)}", others
+    idle = [s for s in others if s not in finished and machine.is_resting(story.end, s)]
+    stuck = [sender for sender in others if sender not in finished + idle]
+    groups = (
+        (finished, "has finished", "have finished"),
+        (idle, "is waiting for work", "are waiting for work"),
+        (stuck, "never gets to send one", "never get to send one"),
+    )
+    fates = [f"{_some(names)} {several if names[1:] else one}" for names, one, several in groups if names]
+    if others == [agent]:
+        fates = ["only it could send one"]
+    return goal, f", but {', and '.join(fates)}", others
 
 
 def _for_condition(story: Story, agent: str, node: Node) -> _Reason:
     (expr,) = steps.expressions(node)
-    goal = f"until {excerpt(expr.span)}" + (" has an element" if isinstance(node, steps.Bind) else "")
-    values = values_in(story.machine, story.end, agent, expr)
-    shared = set(names_in(story.machine, expr)) & story.machine.layout.globals.keys()
-    others = [other for other in _could_change(story.machine, story.end, shared, None) if other != agent]
-    return goal, f", but {values}" if values else ", which is never so", others
+    machine, names = story.machine, set(names_in(story.machine.protocol, expr))
+    goal = f"for {excerpt(expr.span)} to {'have a member' if isinstance(node, steps.Bind) else 'be true'}"
+    values = values_in(machine, story.end, agent, expr)
+    own = {variable.name.name for variable in machine.protocol.role_of[agent].process.variables}
+    others = _could_change(machine, story.end, names - own, None)
+    if "pc" in names:
+        others += (other for other in machine.protocol.agents if not machine.is_done(story.end, other))
+    return goal, f", but {values}" if values else ", which it never is", [o for o in others if o != agent]
 
 
 def _could_change(machine: Machine, state: State, variables: set[str], op: Op | None) -> list[str]:
