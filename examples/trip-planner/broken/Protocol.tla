@@ -1,0 +1,50 @@
+---- MODULE Protocol ----
+\* Three specialists each copy a shared session, add to it and write it back.
+EXTENDS Integers, Sequences, TLC, FiniteSets
+
+CONSTANTS Runner, Flights, Hotels, Dining
+
+(* --algorithm Protocol {
+variables
+  session = [keys |-> {}, events |-> 0];
+  started = FALSE;
+  finished = {};
+
+define {
+  Specialists == {Flights, Hotels, Dining}
+  SessionOK == finished \subseteq session.keys /\ session.events >= Cardinality(finished)
+}
+
+fair process (runner_proc \in {Runner})
+variables itinerary = {};
+{
+  fan_out:
+    started := TRUE;
+  fan_in:
+    await finished = Specialists;
+    itinerary := session.keys;
+}
+
+fair process (specialist_proc \in {Flights, Hotels, Dining})
+variables view = [keys |-> {}, events |-> 0];
+{
+  research:
+    await started;
+  load:
+    view := session;
+  edit:
+    view := [view EXCEPT !.keys = @ \cup {self}, !.events = @ + 1];
+  save:
+    session := view;
+  report:
+    finished := finished \cup {self};
+}
+
+} *)
+
+AllDone == \A p \in {Runner, Flights, Hotels, Dining}: pc[p] = "Done"
+
+TypeInvariant ==
+  /\ \A p \in {Runner, Flights, Hotels, Dining}: pc[p] \in STRING
+
+====
