@@ -1,12 +1,14 @@
 """Turns the grammar's nodes into a typed algorithm, in either of PlusCal's two syntaxes."""
 
+from itertools import takewhile
+
 from tree_sitter import Node
 
-from interlock.core import MAX_NESTING, Span
+from interlock.core import MAX_NESTING, Code, Edit, Finding, Fix, Span
 from interlock.pluscal import tree
 from interlock.pluscal.expression_reader import ExpressionReader, parts
 from interlock.pluscal.expressions import Apply, Expr
-from interlock.pluscal.plain import too_deep
+from interlock.pluscal.limits import too_deep
 
 DEFINITIONS = ("operator_definition", "function_definition", "module_definition")
 
@@ -46,7 +48,17 @@ class AlgorithmReader(ExpressionReader):
 
     def _variables(self, nodes: list[Node]) -> tuple[tree.Variable, ...]:
         sections = _of_type(nodes, "pcal_var_decls", "pcal_proc_var_decls")
+        for section in _of_type(nodes, "pcal_var_decls"):
+            self._require_semicolon(section)
         return tuple(self._variable(part.named_children) for section in sections for part in parts(section))
+
+    def _require_semicolon(self, section: Node) -> None:
+        """Without it, the translator takes all that follows for the last variable's value."""
+        last = section.children[-1]
+        if last.named_child_count > 1:
+            span = self.span(last)
+            fix = Fix("Insert ;", (Edit(span.after, ";"),))
+            self.findings.append(Finding(Code.SYNTAX, "a ; is missing after this", span, fixes=(fix,)))
 
     def _variable(self, nodes: list[Node]) -> tree.Variable:
         name = self.name(nodes[0])
@@ -74,9 +86,6 @@ class AlgorithmReader(ExpressionReader):
         return tree.Process(self.span(node), name, identity, is_set, self._variables(inner), body)
 
     def _block(self, nodes: list[Node]) -> tree.Block:
-        self.depth += 1
-        if self.depth > MAX_NESTING:
-            raise too_deep(self.span(nodes[0]))
         block: list[tree.Statement] = []
         for node in nodes:
             kind = node.type
@@ -86,8 +95,8 @@ class AlgorithmReader(ExpressionReader):
             elif kind == "pcal_algorithm_body":
                 block += self._block(node.children)
             elif kind.startswith("pcal_") and not kind.startswith("pcal_end"):
-                block.append(self._statement(node, kind))
-        self.depth -= 1
+                with self.deeper(node):
+                    block.append(self._statement(node, kind))
         return tuple(block)
 
     def _statement(self, node: Node, kind: str) -> tree.Statement:
@@ -96,7 +105,7 @@ class AlgorithmReader(ExpressionReader):
             case "pcal_macro_call":
                 return tree.MacroCall(span, self.name(inner[0]), self.expressions(inner[1:]))
             case "pcal_assign":
-                return tree.Assign(span, tuple(map(self._target, inner[::2])), self.expressions(inner[1::2]))
+                return self._assign(span, inner)
             case "pcal_if":
                 return self._if(span, node.children)
             case "pcal_either":
@@ -127,7 +136,8 @@ class AlgorithmReader(ExpressionReader):
         condition, *then = (node for node in nodes[:fork] if node.is_named)
         rest = nodes[fork:]
         if rest and rest[0].type == "elsif":
-            otherwise: tree.Block = (self._if(self.span(rest[0]).to(span), rest),)
+            with self.deeper(rest[0]):
+                otherwise: tree.Block = (self._if(self.span(rest[0]).to(span), rest),)
         else:
             otherwise = self._block(rest)
         return tree.If(span, self.expression(condition), self._block(then), otherwise)
@@ -141,8 +151,28 @@ class AlgorithmReader(ExpressionReader):
         )
         return tree.With(span, tuple(variables), self._block(nodes[end:]))
 
-    def _target(self, node: Node) -> Expr:
-        variable, *rest = node.children
+    def _assign(self, span: Span, nodes: list[Node]) -> tree.Assign:
+        targets: list[Expr] = []
+        values: list[Expr] = []
+        for left, right in zip(nodes[::2], nodes[1::2], strict=True):
+            pieces = iter(left.children)
+            path: list[Node] = []
+            for piece in pieces:
+                if self.span(piece).text == ":":  # The := of an assignment before ||; see `dialect`.
+                    inside = takewhile(lambda node: node.type != ".", pieces)
+                    targets.append(self._target(path))
+                    values.append(self.key([node for node in inside if node.is_named]))
+                    path = []
+                else:
+                    path.append(piece)
+            targets.append(self._target(path))
+            values.append(self.expression(right))
+        return tree.Assign(span, tuple(targets), tuple(values))
+
+    def _target(self, nodes: list[Node]) -> Expr:
+        variable, *rest = nodes
+        if len(rest) > 2 * MAX_NESTING:
+            raise too_deep(self.span(variable))
         target: Expr = self.name(variable)
         keys: list[Node] = []
         for part in rest:

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from interlock.core import MAX_NESTING, Code, Finding, FindingError, Source, Span, unknown_name
 from interlock.pluscal.expression_reader import unquote
 from interlock.pluscal.expressions import Apply, Expr, Literal, Name
-from interlock.pluscal.plain import too_deep
+from interlock.pluscal.limits import too_deep
+from interlock.pluscal.plain import STRING
 
 MODEL_VALUE = "model_value"
 """The form of a bare name as a constant's value: a value that equals only itself."""
 
-_TOKEN = re.compile(r'\\\*[^\r\n]*|\(\*|\*\)|"(?:[^"\\\r\n]|\\.)*"|<-|-?\w+(?:-CONSTRAINTS?)?|\S')
+_TOKEN = re.compile(r'\\\*[^\r\n]*|\(\*|"(?:[^"\\\r\n]|\\.)*"?|<-|-?\w+(?:-CONSTRAINTS?)?|\S')
+_COMMENT_MARK = re.compile(r"\(\*|\*\)")
 _NAME = re.compile(r"\d*_*[A-Za-z]\w*", re.ASCII)
 _SINGULAR = ["CONSTANT", "INVARIANT", "CONSTRAINT", "ACTION_CONSTRAINT", "ACTION-CONSTRAINT", "POSTCONDITION"]
 _KEYWORDS = {
@@ -23,6 +25,7 @@ _KEYWORDS = {
     **dict.fromkeys(["PROPERTY", "PROPERTIES"], "PROPERTY"),
 }
 _MOST_ERRORS = 20
+_MOST_TOKENS = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,23 +72,33 @@ def parse_config(source: Source) -> tuple[Config, tuple[Finding, ...]]:
             sections.append(_SectionReader(group).read())
         except FindingError as error:
             findings.append(error.finding)
-    return Config(source, tuple(sections)), tuple(findings[:_MOST_ERRORS])
+            if len(findings) == _MOST_ERRORS:
+                break
+    return Config(source, tuple(sections)), tuple(findings)
 
 
 def _tokens(source: Source) -> list[Span]:
-    tokens, depth, opened = [], 0, source.span()
-    for token in _TOKEN.finditer(source.text):
-        text = token.group()
-        if text == "(*":
-            opened = opened if depth else source.span(*token.span())
-            depth += 1
-        elif depth:
-            depth -= text == "*)" or (text.startswith("\\*") and "*)" in text)
-        elif not text.startswith("\\*"):
-            tokens.append(source.span(*token.span()))
-    if depth:
-        raise FindingError(Finding(Code.SYNTAX, "this comment is never closed", opened, "end it with *)"))
+    tokens: list[Span] = []
+    position = 0
+    while token := _TOKEN.search(source.text, position):
+        span, position = source.span(*token.span()), token.end()
+        if token[0] == "(*":
+            position = _comment_end(span)
+        elif not token[0].startswith("\\*"):
+            tokens.append(span)
+        if len(tokens) > _MOST_TOKENS:
+            message = f"{source.name} has more than {_MOST_TOKENS:,} words"
+            raise FindingError(Finding(Code.TOO_LARGE, message, span, "define large values in Protocol.tla"))
     return tokens
+
+
+def _comment_end(opened: Span) -> int:
+    depth = 0
+    for mark in _COMMENT_MARK.finditer(opened.source.text, opened.start):
+        depth += 1 if mark[0] == "(*" else -1
+        if depth == 0:
+            return mark.end()
+    raise FindingError(Finding(Code.SYNTAX, "this comment is never closed", opened, "end it with *)"))
 
 
 def _grouped(tokens: list[Span]) -> list[list[Span]]:
@@ -143,9 +156,9 @@ class _SectionReader:
                 members.append(self._value(depth + 1))
                 self._accept(",")
             return Apply(token.to(self.last), "finite_set_literal", tuple(members))
-        if len(text) > 1 and text.startswith('"'):
+        if STRING.fullmatch(text):
             return Literal(token, unquote(text))
-        if re.fullmatch(r"-?[0-9]{1,9}", text):
+        if re.fullmatch(r"-?[0-9]{1,10}", text) and abs(int(text)) < 2**31:
             return Literal(token, int(text))
         if text in ("TRUE", "FALSE"):
             return Literal(token, text == "TRUE")

@@ -1,6 +1,8 @@
 """Turns the grammar's nodes into typed expressions."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from tree_sitter import Node
 
@@ -18,10 +20,10 @@ from interlock.pluscal.expressions import (
     Name,
 )
 from interlock.pluscal.grammar import ParserInput
-from interlock.pluscal.plain import too_deep
+from interlock.pluscal.limits import too_deep
 
 _PUNCTUATION = {
-    "all_map_to", "assign", "bullet_conj", "bullet_disj", "case_arrow", "case_box", "def_eq", 
+    "all_map_to", "assign", "bullet_conj", "bullet_disj", "case_arrow", "case_box", "def_eq",
     "langle_bracket", "maps_to", "rangle_bracket", "set_in", "vertvert", "pcal_end_either", "pcal_end_if",
     "pcal_end_while", "pcal_end_with",
 }  # fmt: skip
@@ -40,6 +42,10 @@ _PRECEDENCE = {
     "mod": {10, 11}, "minus": {11}, "times": {10, 11, 12, 13}, "mul": {13}, "div": {13}, "circ": {13},
     "pow": {14},
 }  # fmt: skip
+_PREFIX_PRECEDENCE = {
+    "negative": {12},
+    **{name: {10, 11, 12, 13} for name in ("domain", "powerset", "union")},
+}
 _ASSOCIATIVE = {"land", "lor", "compose", "cup", "cap", "plus", "minus", "times", "mul", "circ"}
 _CHAINED = {"land", "lor", "times", "compose"}
 
@@ -72,12 +78,16 @@ class ExpressionReader:
         kind = node.type
         if kind == "identifier_ref":
             return self.name(node)
+        with self.deeper(node):
+            return self._compound(node, kind)
+
+    @contextmanager
+    def deeper(self, node: Node) -> Iterator[None]:
         self.depth += 1
         if self.depth > MAX_NESTING:
             raise too_deep(self.span(node))
-        expr = self._compound(node, kind)
+        yield
         self.depth -= 1
-        return expr
 
     def expressions(self, nodes: list[Node]) -> tuple[Expr, ...]:
         return tuple(map(self.expression, nodes))
@@ -120,6 +130,8 @@ class ExpressionReader:
             case "bound_op":
                 return Call(span, self.name(inner[0]), self.expressions(inner[1:]))
             case "bound_prefix_op":
+                if inner[1].type == "bound_infix_op":
+                    self._require_order(node, inner[0], inner[1].named_children[1])
                 return Apply(span, inner[0].type, (self.expression(inner[1]),))
             case "conj_list" | "disj_list":
                 items = self.expressions([parts(item)[0] for item in inner])
@@ -174,6 +186,8 @@ class ExpressionReader:
         return (Literal(self.span(node), True), *arm) if node.type == "other_arm" else arm
 
     def _except(self, node: Node, inner: list[Node]) -> Expr:
+        if self.depth + len(inner) > MAX_NESTING:
+            raise too_deep(self.span(node))
         result = self.expression(inner[0])
         for update in inner[1:]:
             specifier, value = parts(update)
@@ -202,7 +216,8 @@ class ExpressionReader:
         return Call(self.span(node), self.name(symbol), arguments)
 
     def _require_order(self, node: Node, outer: Node, inner: Node) -> None:
-        overlap = _PRECEDENCE.get(outer.type, set()) & _PRECEDENCE.get(inner.type, set())
+        levels = _PRECEDENCE.get(outer.type) or _PREFIX_PRECEDENCE.get(outer.type, set())
+        overlap = levels & _PRECEDENCE.get(inner.type, set())
         if overlap and not (outer.type == inner.type and outer.type in _ASSOCIATIVE):
             first, second = (
                 self.span(op).text for op in sorted((outer, inner), key=lambda op: op.start_byte)

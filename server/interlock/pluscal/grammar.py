@@ -2,21 +2,22 @@
 
 import ctypes
 import re
+import time
 from bisect import bisect_right
+from functools import lru_cache
 from itertools import accumulate
 
 import tree_sitter_tlaplus
 from tree_sitter import Language, LogType, Node, Parser
 
 from interlock.core import Source, Span
-from interlock.pluscal.plain import blank, without_strings
+from interlock.pluscal.limits import is_safe_to_recover, refuse_oversized
 
-# What the PlusCal translator accepts and the grammar does not. Each means nothing.
-_TOLERATED = re.compile(
-    r";(?=\s*(?:else|or)\b)|\bdefine\s*\{\s*\}\s*;?|\bvariables?(?=\s*(?:\{|(?:define|macro|procedure|fair|process)\b))"
-)
+_FOREIGN = re.compile(r"[^\t\n\f -~]")
 _PARSER_POSITION = re.compile(r"row:(\d+), col:(\d+)")
-_MOST_LOGGED = 200_000
+_CHUNK = 256
+_MOST_RECOVERED = 50_000
+_CAPSULE_NAME = b"tree_sitter.Language"
 
 
 def _load() -> Language:
@@ -26,7 +27,6 @@ def _load() -> Language:
     return Language(new_capsule(tree_sitter_tlaplus.language(), _CAPSULE_NAME, None))
 
 
-_CAPSULE_NAME = b"tree_sitter.Language"
 _LANGUAGE = _load()
 
 
@@ -37,11 +37,12 @@ class ParserInput:
     columns of bulleted lists carry meaning.
     """
 
-    def __init__(self, source: Source, plain: str) -> None:
+    def __init__(self, source: Source, code: str) -> None:
+        """Raises `FindingError` if the code is not safe to parse."""
         self.source = source
-        code = _TOLERATED.sub(lambda found: blank(found.group()), without_strings(plain))
-        self.code = code.encode("ascii", "replace").decode().replace("\0", "?").expandtabs(8)
+        self.code = _FOREIGN.sub("?", code).expandtabs(8)
         self._ends = list(accumulate(_widths(code))) if "\t" in code else None
+        refuse_oversized(self.code, self.span)
 
     def span(self, start: int, end: int) -> Span:
         if self._ends is None:
@@ -61,30 +62,54 @@ def _widths(code: str) -> list[int]:
 
 
 def parse(code: str) -> Node:
-    return Parser(_LANGUAGE).parse(code.encode()).root_node
+    """Where going on after an error is not safe, or could take very long, the tree ends at the error."""
+    if is_safe_to_recover(code):
+        if len(code) <= _MOST_RECOVERED:
+            return Parser(_LANGUAGE).parse(code.encode()).root_node
+        if (root := _parse_briefly(code)) and not root.has_error:
+            return root
+    return Parser(_LANGUAGE).parse(code[: first_error(code)].encode()).root_node
 
 
+def _parse_briefly(code: str) -> Node | None:
+    """None if it takes so long that there is probably an error. Only a short cut: the log would tell too."""
+    data, deadline = code.encode(), time.monotonic() + 0.1 + len(code) * 2e-6
+
+    def read(offset: int, _: object) -> bytes:
+        return data[offset : offset + 16 * _CHUNK] if time.monotonic() < deadline else b""
+
+    root = Parser(_LANGUAGE).parse(read).root_node
+    return root if time.monotonic() < deadline else None
+
+
+@lru_cache(maxsize=1)
 def first_error(code: str) -> int | None:
     """The end of the last token that fits the grammar, or None if they all do.
 
     A recovered tree does not tell: one slip can turn the whole algorithm into an error node.
-    The parser's log does, when it first has to resume.
+    The parser's log does, when it first has to resume. From then on it is given no more text.
     """
-    root = parse(code)
-    if not root.has_error:
-        return None
-    log: list[str] = []
-    if len(code) <= _MOST_LOGGED:
-        parser = Parser(_LANGUAGE)
-        parser.logger = lambda kind, line: log.append(line) if kind is LogType.PARSE else None
-        parser.parse(code.encode())
-    furthest = (0, 0)
-    for line in log:
+    data, end = code.encode(), len(code)
+    furthest, error = (0, 0), None
+    read_to = 0
+
+    def read(offset: int, _: object) -> bytes:
+        nonlocal read_to
+        stop = min(offset + _CHUNK, end)
+        read_to = max(read_to, stop)
+        return data[offset:stop]
+
+    def log(kind: LogType, line: str) -> None:
+        nonlocal furthest, error, end
+        if kind is LogType.LEX or error:
+            return
         if line.startswith("process version") and (place := _PARSER_POSITION.search(line)):
             furthest = max(furthest, (int(place[1]), int(place[2])))
         elif line.startswith(("resume version", "skip_unrecognized")):
-            row, column = furthest
-            return sum(len(text) + 1 for text in code.split("\n")[:row]) + column
-    while inner := next((child for child in root.children if child.has_error), None):
-        root = inner
-    return root.start_byte
+            error, end = furthest, read_to
+
+    Parser(_LANGUAGE, logger=log).parse(read)
+    if error is None:
+        return None
+    row, column = error
+    return sum(len(line) + 1 for line in code.split("\n", row)[:row]) + column

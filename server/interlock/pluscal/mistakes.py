@@ -3,11 +3,21 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from interlock.core import Code, Edit, Finding, Fix
 from interlock.pluscal.grammar import ParserInput, first_error
 
-_TOKEN = re.compile(r'\s*("[^"\n]*"|\w+|:=|\S)')
+_WORD = r'"[^"\n]*"|\\?\w+|[-+*/\\<>=|:#~&]{1,4}|\S'
+_TOKEN = re.compile(rf"\s*({_WORD})")
+_LAST_TOKEN = re.compile(rf"(?:{_WORD})\Z")
+_DEFINITION_HEAD = re.compile(r"\w*(?:\([\w, ]*\))? *")
+_NAME_LIST = re.compile(
+    r"^(?:CONSTANTS?|EXTENDS)\s++\w++(?:, *+\w++)*+(?:(?P<gap> +)\w|(?P<comma>,) *\n)", re.MULTILINE
+)
+# Each trial parses the text up to the error again.
+_MOST_REPARSED = 400_000
+_MOST_TRIALS = 20
 
 _SYMBOLS = {
     "∧": "/\\", "\u2228": "\\/", "¬": "~", "≠": "#", "≤": "<=", "≥": ">=", "∈": "\\in", "∉": "\\notin",
@@ -50,11 +60,25 @@ def describe_error(text: ParserInput, code: str, position: int) -> Finding:
     """The finding for the error that follows `position` of `code`."""
     token = _TOKEN.match(code, position)
     start, end = token.span(1) if token else (position, position)
-    for correction in _corrections(text, code, position, start):
+    trials = min(_MOST_TRIALS, _MOST_REPARSED // (position + 1))
+    for correction in islice(_corrections(text, code, position, start), trials):
         if _gets_further(code, correction, max(end, correction.end)):
             return _corrected(text, correction)
+    last = _token_before(code, position)
+    if "\n" in code[position:start] and code[last] in "+-*/\\<>=|#~,":
+        return Finding(Code.SYNTAX, "something is missing after this", text.span(last, position))
     span = text.span(start, end)
-    return Finding(Code.SYNTAX, f"{span.text[:40]!r} was not expected here", span, _hint(code, position))
+    return Finding(Code.SYNTAX, f"{_shown(span.text)} was not expected here", span, _hint(code, position))
+
+
+def _shown(token: str) -> str:
+    return f"'{token[:40]}'" if token.isprintable() else repr(token[:40])
+
+
+def _token_before(code: str, position: int) -> int:
+    """Where the token that ends at `position` begins."""
+    found = _LAST_TOKEN.search(code, max(0, position - 80), position)
+    return found.start() if found else max(0, position - 1)
 
 
 def unbalanced_brace(text: ParserInput, start: int, end: int) -> Finding | None:
@@ -86,17 +110,19 @@ def _indentation(code: str, position: int) -> int:
 def _corrections(text: ParserInput, code: str, position: int, token: int) -> Iterator[_Correction]:
     line_start = code.rfind("\n", 0, position) + 1
     line_end = (code + "\n").index("\n", token)
-    line = text.span(max(line_start, position - 200), min(line_end, token + 200))
     offset = max(line_start, position - 200)
     # The user's own characters, at the columns that the parser saw.
-    written = line.text.replace("\r", " ").expandtabs(8)
+    written = "".join(text.span(at, at + 1).text or " " for at in range(offset, min(line_end, offset + 2000)))
     symbol = text.span(token, token + 1).text
     if symbol in _SYMBOLS:
         yield _Correction(token, token + 1, _SYMBOLS[symbol], f"{symbol!r} is written {_SYMBOLS[symbol]!r}")
     for pattern, replacement, message in _HABITS:
         for found in pattern.finditer(written):
             start, end = offset + found.start(), offset + found.end()
-            if start <= token and end >= position - 12 and code[start] != " ":
+            defines = found[0] == "==" and _DEFINITION_HEAD.fullmatch(
+                code, code.rfind("\n", 0, start) + 1, start
+            )
+            if start <= token and end >= position - 12 and code[start : start + 1] != " " and not defines:
                 yield _Correction(start, end, found.expand(replacement), message)
     before, after = code[position - 1 : position], code[token : token + 1]
     if before == ";" and after == ";":
@@ -106,9 +132,17 @@ def _corrections(text: ParserInput, code: str, position: int, token: int) -> Ite
     yield _Correction(position, position, ";", "a ; is missing after this")
     for closer in (")", "]", ">>"):
         yield _Correction(position, position, closer, f"a {closer} is missing after this")
-    if line.text.split()[:1] == [code[line_start:position].strip()] and before.isalnum():
+    if code[line_start:position].strip().isidentifier():
         yield _Correction(position, position, ":", "a label ends with a colon")
     yield _Correction(position, position, ",", "a comma is missing after this")
+    if _DEFINITION_HEAD.fullmatch(code, line_start, position):
+        yield _Correction(position, position, " ==", "a definition has == after its name")
+    # A name that was meant for such a list fits as the start of a definition, so the error shows later.
+    for names in _NAME_LIST.finditer(code, 0, position + 200):
+        if names["gap"]:
+            yield _Correction(names.start("gap"), names.start("gap"), ",", "a comma is missing after this")
+        elif names["comma"]:
+            yield _Correction(*names.span("comma"), "", "a list cannot end with a comma")
 
 
 def _gets_further(code: str, correction: _Correction, past: int) -> bool:
@@ -117,7 +151,7 @@ def _gets_further(code: str, correction: _Correction, past: int) -> bool:
         corrected = code[: correction.start] + re.sub(r".*", "", code[correction.start :], count=1)
         past = correction.end
     error = first_error(corrected)
-    line_end = (corrected + "\n").index("\n", min(past + len(corrected) - len(code), len(corrected)))
+    line_end = (corrected + "\n").index("\n", max(0, min(past + len(corrected) - len(code), len(corrected))))
     # A second slip may follow on the same line, so a few good tokens are proof enough.
     return error is None or error >= min(line_end, past + len(correction.text) + 6)
 
@@ -126,10 +160,7 @@ def _corrected(text: ParserInput, correction: _Correction) -> Finding:
     place = text.span(correction.start, correction.end)
     new = correction.text.strip()
     title = f"Insert {new}" if not place.text else f"Change to {new}" if new else f"Remove {place.text!r}"
-    word = re.search(r"\w+$", text.code[max(0, correction.start - 80) : correction.start])
-    shown = (
-        place if place.text else text.span(correction.start - len(word[0] if word else " "), correction.start)
-    )
+    shown = place if place.text else text.span(_token_before(text.code, correction.start), correction.start)
     return Finding(
         Code.SYNTAX, correction.message, shown, fixes=(Fix(title, (Edit(place, correction.text),)),)
     )

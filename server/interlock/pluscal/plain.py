@@ -5,9 +5,10 @@ nothing in a comment, outside the module or in an old translation can affect eit
 """
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
 
-from interlock.core import MAX_NESTING, Code, Finding, FindingError, Source, Span
+from interlock.core import Code, Finding, FindingError, Source, Span
 
 STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
 
@@ -15,9 +16,7 @@ _HEADER = re.compile(r"(?<!-)-{4,}+\s*MODULE\b")
 _IN_CODE = re.compile(rf"{STRING.pattern}|\\\*.*|\(\*|\*\)|====+|\"")
 _IN_COMMENT = re.compile(r"\(\*|\*\)|--(?:fair\s+)?algorithm\b")
 _OLD_TRANSLATION = re.compile(r"\\\*+\s*BEGIN\s+TRANSLATION")
-_OLD_TRANSLATION_END = re.compile(r"\\\*+\s*END\s+TRANSLATION.*")
-_NESTING = re.compile(r"[(\[{]|<<|[)\]}]|>>|/\\|\\/|\n")
-_BEFORE_BULLET = re.compile(r"(?:^|[(\[{<,:=>~\\/]|\b(?:[A-Z]+|await|when|assert|if|while))\s*$")
+_OLD_TRANSLATION_END = re.compile(r"\\\*++\s*END\s+TRANSLATION.*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +29,11 @@ class PlainText:
     translation: Span | None = None
     """An old translation, with its two marker lines."""
 
+    def comments_in(self, span: Span) -> tuple[Span, ...]:
+        """Those that begin in a range."""
+        first, last = (bisect_left(self.comments, at, key=lambda c: c.start) for at in (span.start, span.end))
+        return self.comments[first:last]
+
 
 def blank(text: str) -> str:
     return "\n".join(" " * len(line) for line in text.split("\n"))
@@ -40,10 +44,8 @@ def without_strings(text: str) -> str:
 
 
 def strip_comments(source: Source) -> PlainText:
-    """Raises `FindingError` for text that is no module, or too deeply nested to parse safely."""
-    plain = _Stripper(source).strip()
-    _refuse_deep_nesting(source, without_strings(plain.text))
-    return plain
+    """Raises `FindingError` for text that is no module."""
+    return _Stripper(source).strip()
 
 
 class _Stripper:
@@ -123,26 +125,3 @@ class _Stripper:
     @staticmethod
     def _error(message: str, span: Span, detail: str) -> FindingError:
         return FindingError(Finding(Code.SYNTAX, message, span, detail))
-
-
-def too_deep(span: Span) -> FindingError:
-    message = f"this is nested more than {MAX_NESTING} levels deep"
-    return FindingError(Finding(Code.TOO_LARGE, message, span, "split it into smaller parts"))
-
-
-def _refuse_deep_nesting(source: Source, code: str) -> None:
-    """Bulleted lists count too: the grammar's scanner crashes the process on a few hundred levels."""
-    depth, line_start = 0, 0
-    bullets: list[int] = []
-    for token in _NESTING.finditer(code):
-        text, start = token.group(), token.start()
-        if text == "\n":
-            line_start = token.end()
-        elif text in ("/\\", "\\/"):
-            if _BEFORE_BULLET.search(code[max(line_start, start - 40) : start]):
-                column = start - line_start
-                bullets = [*(outer for outer in bullets if outer < column), column]
-        else:
-            depth = depth + 1 if text in "([{<<" else max(depth - 1, 0)
-        if depth > MAX_NESTING or len(bullets) > MAX_NESTING:
-            raise too_deep(source.span(start, token.end()))

@@ -161,6 +161,10 @@ class Process:
     body: Block
 
 
+Owner = Process | Procedure
+"""What has a body and variables of its own."""
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Algorithm:
     span: Span
@@ -175,6 +179,10 @@ class Algorithm:
     macros: tuple[Macro, ...]
     procedures: tuple[Procedure, ...]
     processes: tuple[Process, ...]
+
+    @property
+    def owners(self) -> tuple[Owner, ...]:
+        return (*self.procedures, *self.processes)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -203,6 +211,8 @@ class Module:
     """The modules whose names an unnamed `INSTANCE` brings in."""
     algorithm: Algorithm | None = None
     footer: Span | None = None
+    sound: bool = False
+    """Whether each syntax error cost only its own process, or only what is below the algorithm."""
 
     @property
     def constant_names(self) -> tuple[Name, ...]:

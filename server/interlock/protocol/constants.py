@@ -1,23 +1,26 @@
 """Gives each constant its value, and each process its agents."""
 
 from collections.abc import Mapping
+from functools import cache
 
-from interlock.core import Code, Edit, Finding, Fix, Note, unknown_name
+from interlock.core import MAX_NESTING, Code, Edit, Finding, Fix, Note
 from interlock.pluscal import Config, Module, tree
 from interlock.pluscal.config import MODEL_VALUE, Constant
 from interlock.pluscal.expressions import Apply, Definition, Expr, Literal, Name
+from interlock.protocol.findings import Findings
 from interlock.protocol.standard import quoted
 from interlock.topology import Topology
 
 
 def bind_constants(
-    topology: Topology, module: Module, config: Config | None, findings: list[Finding]
+    topology: Topology, module: Module, config: Config | None, findings: Findings
 ) -> tuple[Constant, ...]:
     """The cfg's values, and each agent's id for its constant. With no cfg, those are all there is."""
     agents = {agent.constant: agent for agent in topology.agents}
     declared = {name.name: name for name in module.constant_names}
     defined = {definition.name.name for definition in module.all_definitions}
     values: dict[str, Constant] = {}
+    misspelt = set()
     for constant in config.constants if config else ():
         name, value = constant.name.name, constant.value
         if name in values:
@@ -27,10 +30,11 @@ def bind_constants(
         elif name not in declared and name not in defined:
             if not (isinstance(value, Apply) and value.form == MODEL_VALUE):
                 message = f"Protocol.tla has no constant {name}"
-                findings.append(unknown_name(Code.IGNORED_SETTING, message, constant.name.span, declared))
+                findings.unknown(Code.IGNORED_SETTING, message, constant.name.span, declared)
         elif isinstance(value, Name) and value.name not in defined:
             message = f"Protocol.tla does not define {value.name}"
-            findings.append(unknown_name(Code.UNKNOWN_NAME, message, value.span, defined))
+            findings.unknown(Code.UNKNOWN_NAME, message, value.span, defined)
+            misspelt.add(name)
         else:
             values[name] = constant
     for name, declaration in declared.items():
@@ -40,7 +44,7 @@ def bind_constants(
             values[name] = Constant(declaration.span, declaration, identity)
             if given and not (isinstance(given.value, Literal) and given.value.value == agent.id):
                 findings.append(_wrong_identity(given, agent.id))
-        if not given and (config or not agent):
+        if not given and name not in misspelt and (config or not agent):
             detail = f"add {name} = {quoted(agent.id) if agent else '...'} under CONSTANTS in Protocol.cfg"
             message = f"the constant {name} has no value" + ("" if agent else ", and is no agent of ir.json")
             findings.append(Finding(Code.DECLARATION_MISMATCH, message, declaration.span, detail))
@@ -65,34 +69,42 @@ def definitions_of(module: Module, constants: tuple[Constant, ...]) -> dict[str,
 
 
 def unfold(expr: Expr, definitions: Mapping[str, Definition]) -> Expr:
-    """What a name stands for, through any number of other names."""
-    seen = set()
-    while isinstance(expr, Name) and expr.name not in seen:
-        seen.add(expr.name)
-        definition = definitions.get(expr.name)
-        if definition and not definition.parameters:
-            expr = definition.body
+    """What a name stands for, through other names. A very long chain, or a circle, still gives a name."""
+    for _ in range(MAX_NESTING):
+        definition = definitions.get(expr.name) if isinstance(expr, Name) else None
+        if definition is None or definition.parameters:
+            break
+        expr = definition.body
     return expr
 
 
 def members(expr: Expr, definitions: Mapping[str, Definition]) -> dict[str, Expr] | None:
     """The strings in a set that is simple enough to read off, each with the expression that names it."""
-    match unfold(expr, definitions):
-        case Apply(form="finite_set_literal", arguments=items):
-            values = [(unfold(item, definitions), item) for item in items]
-            strings = [
-                (v.value, item) for v, item in values if isinstance(v, Literal) and isinstance(v.value, str)
-            ]
-            return dict(strings) if len(strings) == len(items) else None
-        case Apply(form="cup" | "setminus" as form, arguments=(first, second)):
-            left, right = members(first, definitions), members(second, definitions)
-            if left is not None and right is not None:
-                return left | right if form == "cup" else {k: v for k, v in left.items() if k not in right}
-    return None
+
+    @cache  # Definitions can use one another so that a set is met exponentially often.
+    def read(part: Expr, depth: int) -> dict[str, Expr] | None:
+        match unfold(part, definitions):
+            case Apply(form="finite_set_literal", arguments=items):
+                values = [(unfold(item, definitions), item) for item in items]
+                texts = [
+                    (v.value, item)
+                    for v, item in values
+                    if isinstance(v, Literal) and isinstance(v.value, str)
+                ]
+                return dict(texts) if len(texts) == len(items) else None
+            case Apply(form="cup" | "setminus" as form, arguments=(first, second)) if depth < MAX_NESTING:
+                left, right = read(first, depth + 1), read(second, depth + 1)
+                if left is not None and right is not None:
+                    return (
+                        left | right if form == "cup" else {k: v for k, v in left.items() if k not in right}
+                    )
+        return None
+
+    return read(expr, 0)
 
 
 def agents_of(
-    process: tree.Process, topology: Topology, definitions: Mapping[str, Definition], findings: list[Finding]
+    process: tree.Process, topology: Topology, definitions: Mapping[str, Definition], findings: Findings
 ) -> tuple[str, ...]:
     identity = process.identity
     listing = identity if process.is_set else Apply(identity.span, "finite_set_literal", (identity,))
@@ -101,17 +113,15 @@ def agents_of(
     strangers = [item for value, item in (named or {}).items() if value not in known]
     if named is None and isinstance(listing, Apply) and listing.form == "finite_set_literal":
         strangers = [item for item in listing.arguments if not isinstance(unfold(item, definitions), Literal)]
+    constants = {agent.constant for agent in topology.agents} if strangers else set()
     for stranger in strangers:
         message = f"ir.json has no agent {stranger.span.text[:80]}"
-        constants = {agent.constant for agent in topology.agents}
         if stranger.span.text in constants:
             message, detail = f"{stranger.span.text} is not declared", "add it to CONSTANTS"
             findings.append(Finding(Code.DECLARATION_MISMATCH, message, stranger.span, detail))
         else:
             detail = "add the agent to ir.json, or remove it here"
-            findings.append(
-                unknown_name(Code.UNKNOWN_AGENT, message, stranger.span, constants, detail=detail)
-            )
+            findings.unknown(Code.UNKNOWN_AGENT, message, stranger.span, constants, detail)
     if not named and not strangers:
         example = topology.agents[0]
         message = f"{process.name.name} must name the agents that run it"

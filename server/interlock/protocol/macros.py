@@ -12,10 +12,10 @@ from interlock.core import (
     Fix,
     Span,
     counted,
-    unknown_name,
 )
 from interlock.pluscal import tree
-from interlock.pluscal.expressions import Expr, substitute, walk
+from interlock.pluscal.expressions import Expr, children, substitute
+from interlock.protocol.findings import Findings
 from interlock.protocol.standard import OPS, is_unaltered
 
 _MOST_EXPANDED = 100_000
@@ -24,10 +24,11 @@ _MOST_EXPANDED = 100_000
 class Expander:
     """In an expanded block, each statement from a macro has the span of the outermost call."""
 
-    def __init__(self, algorithm: tree.Algorithm, findings: list[Finding]) -> None:
-        self.algorithm = algorithm
+    def __init__(self, algorithm: tree.Algorithm, findings: Findings) -> None:
         self.findings = findings
         self.macros = {macro.name.name: macro for macro in algorithm.macros}
+        self.known = {*self.macros, *OPS}
+        self.procedures = {procedure.name.name for procedure in algorithm.procedures}
         self.budget = _MOST_EXPANDED
 
     def expand(self, block: tree.Block) -> tree.Block:
@@ -37,7 +38,7 @@ class Expander:
         self, block: tree.Block, values: Mapping[str, Expr], site: Span | None, depth: int
     ) -> Iterator[tree.Statement]:
         def expr(expression: Expr) -> Expr:
-            return self._charged(substitute(expression, values), site, depth) if site else expression
+            return self._charged(substitute(expression, values), site) if site else expression
 
         def inner(nested: tree.Block) -> tree.Block:
             return tuple(self._block(nested, values, site, depth + 1))
@@ -57,8 +58,8 @@ class Expander:
                 case tree.With():
                     variables = (replace(v, value=v.value and expr(v.value)) for v in statement.variables)
                     yield tree.With(span, tuple(variables), inner(statement.body))
-                case tree.While() if not site:
-                    yield tree.While(span, statement.condition, inner(statement.body))
+                case tree.While():
+                    yield tree.While(span, expr(statement.condition), inner(statement.body))
                 case _ if not site:
                     yield statement
                 case tree.Assign():
@@ -71,7 +72,11 @@ class Expander:
                     yield tree.Print(span, expr(statement.value))
                 case tree.Goto():
                     yield tree.Goto(span, statement.target)
-                case _:  # `skip`, or something that `macro_findings` refuses
+                case tree.ProcedureCall():
+                    yield tree.ProcedureCall(span, statement.procedure, tuple(map(expr, statement.arguments)))
+                case tree.Return():
+                    yield tree.Return(span)
+                case _:  # `skip`, or a label, which `macro_findings` refuses
                     yield tree.Skip(span)
 
     def _call(
@@ -80,7 +85,7 @@ class Expander:
         name = call.macro.name
         macro = self.macros.get(name)
         if macro is None:
-            self.findings.append(self._unknown(call))
+            self._unknown(call)
         elif macro.span.end > call.span.start:
             message = f"a macro can call only the macros above it, and {name} is not one of them"
             self.findings.append(Finding(Code.UNKNOWN_NAME, message, call.macro.span))
@@ -99,18 +104,24 @@ class Expander:
             return
         yield tree.Skip(site)
 
-    def _unknown(self, call: tree.MacroCall) -> Finding:
-        name = call.macro.name
+    def _unknown(self, call: tree.MacroCall) -> None:
+        name, span = call.macro.name, call.macro.span
         if name in OPS:
             message = f"the standard macro {name} is not in this file"
-            return Finding(Code.UNKNOWN_NAME, message, call.macro.span, "`interlock scaffold` adds it")
-        return unknown_name(
-            Code.UNKNOWN_NAME, f"there is no macro {name}", call.macro.span, [*self.macros, *OPS]
-        )
+            self.findings.append(Finding(Code.UNKNOWN_NAME, message, span, "`interlock scaffold` adds it"))
+        elif name in self.procedures:
+            fix = Fix("Insert call", (Edit(span.before, "call "),))
+            message = f"{name} is a procedure, which is used with call"
+            self.findings.append(Finding(Code.UNKNOWN_NAME, message, span, fixes=(fix,)))
+        else:
+            self.findings.unknown(Code.UNKNOWN_NAME, f"there is no macro {name}", span, self.known)
 
-    def _charged(self, expression: Expr, site: Span, depth: int) -> Expr:
-        for _ in walk(expression):
+    def _charged(self, expression: Expr, site: Span) -> Expr:
+        pending = [(expression, 0)]
+        while pending:
+            part, depth = pending.pop()
             self._spend(1, site, depth)
+            pending += ((child, depth + 1) for child in children(part))
         return expression
 
     def _spend(self, cost: int, site: Span, depth: int) -> None:
@@ -133,6 +144,6 @@ def macro_findings(algorithm: tree.Algorithm) -> Iterator[Finding]:
                 fixes=(Fix(f"Restore {name}", (Edit(macro.span, text),)),) if algorithm.braced else (),
             )
         for statement in tree.statements(macro.body):
-            if isinstance(statement, tree.Label | tree.While | tree.ProcedureCall | tree.Return):
-                message = "a macro runs within one step, so it cannot hold a label, while, call or return"
+            if isinstance(statement, tree.Label):
+                message = "a macro cannot hold a label"
                 yield Finding(Code.MISPLACED_LABEL, message, statement.span, "move this into the process")

@@ -6,11 +6,12 @@ as the user's, `TypeInvariant` would read every variable and so forbid any reduc
 
 from collections.abc import Iterator, Mapping
 
-from interlock.core import Code, Finding, unknown_name
+from interlock.core import Code, Finding
 from interlock.pluscal import Config
 from interlock.pluscal.config import Section, misspelt_keyword
 from interlock.pluscal.expressions import Apply, Binder, Bound, Call, Definition, Expr, Literal, Name
 from interlock.protocol.constants import members, unfold
+from interlock.protocol.findings import MOST_FINDINGS, Findings
 from interlock.protocol.model import Invariant, Properties, QueueBound
 from interlock.protocol.standard import DEFAULT_BOUND, DONE, FREE
 from interlock.topology import Topology
@@ -29,7 +30,7 @@ class PropertyReader:
         topology: Topology,
         definitions: Mapping[str, Definition],
         assigned: set[str],
-        findings: list[Finding],
+        findings: Findings,
     ) -> None:
         self.topology = topology
         self.definitions = definitions
@@ -67,25 +68,34 @@ class PropertyReader:
         for name in config.names(keyword):
             definition = self.definitions.get(name.name)
             if definition is None:
-                typo, message = misspelt_keyword(name.span), f"Protocol.tla does not define {name.name}"
-                unknown = unknown_name(Code.UNKNOWN_NAME, message, name.span, self.definitions)
-                self.findings.append(typo if typo.fixes and name.name.isupper() else unknown)
+                if not self._reported_as_keyword(name):
+                    message = f"Protocol.tla does not define {name.name}"
+                    self.findings.unknown(Code.UNKNOWN_NAME, message, name.span, self.definitions)
             elif definition.parameters:
                 message = f"{name.name} takes arguments, so the cfg cannot name it"
                 self.findings.append(Finding(Code.WRONG_ARGUMENTS, message, name.span))
             else:
                 yield from ((name.name, formula) for formula in self._conjuncts(name, seen))
 
+    def _reported_as_keyword(self, name: Name) -> bool:
+        """A misspelt keyword reads as one more name of the section before it."""
+        is_odd = (
+            name.name.isupper() and name.name not in self.definitions and len(self.findings) < MOST_FINDINGS
+        )
+        if is_odd and (typo := misspelt_keyword(name.span)).fixes:
+            self.findings.append(typo)
+            return True
+        return False
+
     def _conjuncts(self, expr: Expr, seen: set[Expr]) -> Iterator[Expr]:
-        expr = unfold(expr, self.definitions)
-        if expr in seen:
-            return
-        seen.add(expr)
-        if isinstance(expr, Apply) and expr.form == "land":
-            for part in expr.arguments:
-                yield from self._conjuncts(part, seen)
-        else:
-            yield expr
+        pending = [expr]
+        while pending:
+            if (part := unfold(pending.pop(), self.definitions)) not in seen:
+                seen.add(part)
+                if isinstance(part, Apply) and part.form == "land":
+                    pending += reversed(part.arguments)
+                else:
+                    yield part
 
     def _is_built_in(self, formula: Expr) -> bool:
         if conclusion := self._when_done(formula):
@@ -167,9 +177,7 @@ class PropertyReader:
         for name in () if keyword in ("INVARIANT", "CONSTRAINT") else section.names:
             if name.name == _USUAL.get(keyword):
                 continue
-            typo = misspelt_keyword(name.span)
-            if name.name not in self.definitions and name.name.isupper() and typo.fixes:
-                self.findings.append(typo)
+            if self._reported_as_keyword(name):
                 return
             setting = f"{keyword} {name.name}"
             detail = _WHY_IGNORED.get(keyword, "")

@@ -8,7 +8,7 @@ from functools import cache
 from interlock.core import EventKind, Source
 from interlock.pluscal import parse_module, tree
 from interlock.pluscal.expressions import shape
-from interlock.topology import Channel, Resource, Topology
+from interlock.topology import Channel, Resource, ResourceKind, Topology
 
 FREE = "FREE"
 DONE = "Done"
@@ -61,6 +61,11 @@ _MACROS = {
 }
 
 
+def noun_of(target: Channel | Resource) -> str:
+    """As in `Op.noun`."""
+    return "channel" if isinstance(target, Channel) else target.kind.lower()
+
+
 def is_unaltered(macro: tree.Macro) -> bool:
     """Whether a macro with a standard name has the standard body. Layout and parameter names are free."""
     return _shape(macro) == _standard_shapes()[macro.name.name]
@@ -84,11 +89,11 @@ def _standard_shapes() -> dict[str, object]:
     return {macro.name.name: _shape(macro) for macro in module.algorithm.macros}
 
 
-def initial_text(target: Channel | Resource, topology: Topology) -> str:
+def initial_text(target: Channel | Resource) -> str:
     """The value that the variable of a channel or resource starts with."""
     if isinstance(target, Channel):
         return "<<>>"
-    return f'"{FREE}"' if target in topology.locks else str(target.initial)
+    return f'"{FREE}"' if target.kind is ResourceKind.LOCK else str(target.initial)
 
 
 def quoted(text: str) -> str:

@@ -1,24 +1,26 @@
 """Builds the step graphs of an expanded body."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Mapping
 
-from interlock.core import Code, Finding, Span, unknown_name
+from interlock.core import Code, Finding, Span
 from interlock.pluscal import tree
 from interlock.pluscal.expressions import Expr, Name
 from interlock.protocol import steps
+from interlock.protocol.findings import Findings
 from interlock.protocol.model import shared_variables
-from interlock.protocol.standard import DONE, OPS, Op
+from interlock.protocol.standard import DONE, OPS, Op, noun_of
 from interlock.protocol.steps import Node, StepGraph
 from interlock.topology import Channel, Resource, Topology
 
-_COMMENT = re.compile(r"(?:\\\*|\(\*)\s*(domain:|call:)?\s*(.*?)\s*(?:\[tool:.*)?(?:\*\))?", re.DOTALL)
+_TAG = re.compile(r"(?:domain|call):")
+_AFTER_SKIP = re.compile(r"\bskip *;? *\Z")
 
 
 class StepBuilder:
-    def __init__(self, topology: Topology, module: tree.Module, findings: list[Finding]) -> None:
+    def __init__(self, topology: Topology, module: tree.Module, findings: Findings) -> None:
         self.topology = topology
+        self.known = {op: [target.variable for target in op.targets(topology)] for op in Op}
         self.module = module
         self.findings = findings
         self.shared = shared_variables(topology)
@@ -87,35 +89,32 @@ class StepBuilder:
     def _target(self, op: Op, arguments: tuple[Expr, ...]) -> Channel | Resource | None:
         if not arguments:  # an altered macro
             return None
-        argument, candidates = arguments[0], op.targets(self.topology)
+        argument = arguments[0]
         target = self.shared.get(argument.name) if isinstance(argument, Name) else None
-        if target is not None and target in candidates:
+        if target and noun_of(target) == op.noun:
             return target
         code = Code.UNKNOWN_CHANNEL if op.noun == "channel" else Code.UNKNOWN_RESOURCE
         if target is None:
             message = f"ir.json has no {op.noun} {argument.span.text[:80]}"
-            known = [candidate.variable for candidate in candidates]
-            self.findings.append(unknown_name(code, message, argument.span, known))
+            self.findings.unknown(code, message, argument.span, self.known[op])
         else:
-            fitting = [other for other in Op if target in other.targets(self.topology)]
-            message = f"{op} takes a {op.noun}, and {target.id} is a {fitting[0].noun}"
-            self.findings.append(Finding(code, message, argument.span, f"use {' or '.join(fitting)}"))
+            fitting = " or ".join(other for other in Op if other.noun == noun_of(target))
+            message = f"{op} takes a {op.noun}, and {target.id} is a {noun_of(target)}"
+            self.findings.append(Finding(code, message, argument.span, f"use {fitting}"))
         return None
 
     def _work(self, label: tree.Label, end: int) -> str:
         if task := self.topology.state_tasks.get(label.name):
             return task
-        plain = self.module.plain
-        first = bisect_left(plain.comments, label.span.end, key=lambda comment: comment.start)
-        last = bisect_left(plain.comments, end, key=lambda comment: comment.start)
-        beside_skip = ""
-        for comment in plain.comments[first:last]:
-            tag, text = parts.groups() if (parts := _COMMENT.fullmatch(comment.text[:500])) else (None, "")
-            if tag:
-                return " ".join(text.split())
-            if re.search(r"\bskip *;? *$", plain.text[label.span.end : comment.start][-80:]):
-                beside_skip = beside_skip or " ".join(text.split())
-        return "" if beside_skip.startswith("interlock:") else beside_skip
+        plain, beside_skip = self.module.plain, ""
+        for comment in plain.comments_in(label.span.source.span(label.span.end, end)):
+            words = " ".join(comment.text[2:500].removesuffix("*)").partition("[tool:")[0].split())
+            if tag := _TAG.match(words):
+                return words[tag.end() :].lstrip()
+            is_beside = _AFTER_SKIP.search(plain.text, max(label.span.end, comment.start - 80), comment.start)
+            if is_beside and not beside_skip and not words.startswith("interlock:"):
+                beside_skip = words
+        return beside_skip
 
 
 def first_label(block: tree.Block) -> str:

@@ -6,7 +6,7 @@ from interlock.core import Code, Edit, Finding, Fix, Note, listed
 from interlock.pluscal import Module, tree
 from interlock.pluscal.expressions import Apply, Definition, Literal
 from interlock.protocol.constants import unfold
-from interlock.protocol.model import Role, shared_variables
+from interlock.protocol.model import Protocol, Role, shared_variables
 from interlock.protocol.standard import initial_text, quoted
 from interlock.topology import Topology
 
@@ -29,7 +29,7 @@ def variable_findings(
 ) -> Iterator[Finding]:
     declared = {variable.name.name: variable for variable in algorithm.variables}
     for name, target in shared_variables(topology).items():
-        variable, wanted = declared.get(name), initial_text(target, topology)
+        variable, wanted = declared.get(name), initial_text(target)
         notes = (Note(target.span, f"{target.id} is in ir.json"),)
         if variable is None:
             message = f"{name} is in ir.json, but the algorithm does not declare it"
@@ -49,9 +49,8 @@ def _initial_text(variable: tree.Variable, definitions: Mapping[str, Definition]
     return None
 
 
-def process_findings(
-    topology: Topology, algorithm: tree.Algorithm, roles: tuple[Role, ...]
-) -> Iterator[Finding]:
+def process_findings(protocol: Protocol) -> Iterator[Finding]:
+    topology, algorithm, roles = protocol.topology, protocol.algorithm, protocol.roles
     runs: dict[str, Role] = {}
     for role in roles:
         for agent in role.agents:
@@ -67,11 +66,12 @@ def process_findings(
             yield Finding(Code.MISSING_PROCESS, message, algorithm.header, detail, (note,))
 
 
-def todo_findings(module: Module, role: Role) -> Iterator[Finding]:
-    process = role.process
-    if all(isinstance(statement, tree.Label | tree.Skip) for statement in process.body):
-        comments = (comment for comment in module.plain.comments if process.span.contains(comment))
-        if todo := next((comment for comment in comments if "TODO" in comment.text), None):
-            message = f"what {listed(role.agents) or process.name.name} does is still a TODO"
-            detail = "write the steps here; if the agent really does nothing, delete this comment"
-            yield Finding(Code.UNFINISHED_BODY, message, todo, detail)
+def todo_findings(protocol: Protocol) -> Iterator[Finding]:
+    for role in protocol.roles:
+        process = role.process
+        if all(isinstance(statement, tree.Label | tree.Skip) for statement in process.body):
+            comments = protocol.module.plain.comments_in(process.span)
+            if todo := next((comment for comment in comments if "TODO" in comment.text), None):
+                message = f"what {listed(role.agents) or process.name.name} does is still a TODO"
+                detail = "write the steps here; if the agent really does nothing, delete this comment"
+                yield Finding(Code.UNFINISHED_BODY, message, todo, detail)

@@ -1,40 +1,64 @@
 """PlusCal's rules on where a step must begin, and where it cannot."""
 
-from collections.abc import Iterator
+import re
+from collections import Counter
+from collections.abc import Mapping
 
-from interlock.core import Code, Edit, Finding, Fix, Note, Span, unknown_name
-from interlock.pluscal import tree
-from interlock.pluscal.expressions import root_variable
+from interlock.core import Code, Edit, Finding, Fix, Note, Span
+from interlock.pluscal import Module, tree
+from interlock.pluscal.expressions import Name, root_variable
+from interlock.protocol.findings import MOST_FINDINGS, Findings
+from interlock.protocol.lints.names import own_variables
 from interlock.protocol.standard import DONE, Op
 
+_OWN_WORD = re.compile(r"(?:call|goto|return)\b")
 _RESERVED = (DONE, "Error")
 _ENDS_STEP = tree.Label | tree.Goto | tree.ProcedureCall | tree.Return
 _KEYWORD = {tree.Goto: "goto", tree.ProcedureCall: "call", tree.Return: "return"}
 
 
-def label_findings(body: tree.Block, owner: str, taken: set[str]) -> list[Finding]:
-    """`body` is expanded. `taken` holds the names that a new label must avoid, and grows."""
-    rules = _Rules(owner, taken)
-    rules.block(body, {}, "the first statement needs a label", in_with=False)
-    return [*rules.findings, *_naming(body, owner)]
+def label_findings(module: Module, bodies: Mapping[tree.Owner, tree.Block]) -> list[Finding]:
+    """`bodies` are expanded."""
+    findings = Findings()
+    rules = _Rules(findings, taken=set(re.findall(r"\w+", module.plain.text)))
+    # The steps of every procedure share a table with those of each process.
+    in_procedures: dict[str, tree.Label] = {}
+    for owner, body in bodies.items():
+        rules.enter(owner)
+        rules.block(body, {}, "the first statement needs a label", in_with=False)
+        labels = _labels(body, in_procedures, findings)
+        _check_jumps(owner, body, labels, findings)
+        if isinstance(owner, tree.Procedure):
+            in_procedures |= labels
+    return findings
 
 
-def _naming(body: tree.Block, owner: str) -> Iterator[Finding]:
-    statements = list(tree.statements(body))
+def _labels(body: tree.Block, outer: Mapping[str, tree.Label], findings: Findings) -> dict[str, tree.Label]:
     labels: dict[str, tree.Label] = {}
-    for label in (statement for statement in statements if isinstance(statement, tree.Label)):
+    for label in (statement for statement in tree.statements(body) if isinstance(statement, tree.Label)):
         if label.name in _RESERVED:
             message = f"{label.name} is a label that PlusCal keeps for itself"
-            yield Finding(Code.DUPLICATE_NAME, message, label.span, "choose another name")
-        elif (first := labels.setdefault(label.name, label)) is not label:
-            message = f"{owner} has two labels called {label.name}"
-            yield Finding(
-                Code.DUPLICATE_NAME, message, label.span, notes=(Note(first.span, "the first one"),)
-            )
-    for statement in statements:
-        if isinstance(statement, tree.Goto) and (target := statement.target).name not in (*labels, DONE):
-            message = f"{owner} has no label {target.name}"
-            yield unknown_name(Code.UNKNOWN_LABEL, message, target.span, [*labels, DONE])
+            findings.append(Finding(Code.DUPLICATE_NAME, message, label.span, "choose another name"))
+        elif first := labels.get(label.name) or outer.get(label.name):
+            message, note = f"there is already a label {label.name}", Note(first.span, "the first one")
+            findings.append(Finding(Code.DUPLICATE_NAME, message, label.span, "choose another name", (note,)))
+        labels.setdefault(label.name, label)
+    return labels
+
+
+def _check_jumps(
+    owner: tree.Owner, body: tree.Block, labels: Mapping[str, tree.Label], findings: Findings
+) -> None:
+    targets = {DONE, *labels}
+    for statement in tree.statements(body):
+        if isinstance(statement, tree.Goto) and statement.target.name not in targets:
+            message = f"{owner.name.name} has no label {statement.target.name}"
+            findings.unknown(Code.UNKNOWN_LABEL, message, statement.target.span, targets)
+        elif isinstance(statement, tree.Return) and isinstance(owner, tree.Process):
+            fix = Fix("Change to goto Done", (Edit(statement.span, "goto Done"),))
+            message = "only a procedure can return; a process ends with goto Done"
+            fixes = (fix,) if statement.span.text == "return" else ()
+            findings.append(Finding(Code.SYNTAX, message, statement.span, fixes=fixes))
 
 
 def _assigned(statement: tree.Statement) -> list[str]:
@@ -45,42 +69,65 @@ def _assigned(statement: tree.Statement) -> list[str]:
 
 
 class _Rules:
-    def __init__(self, owner: str, taken: set[str]) -> None:
-        self.findings: list[Finding] = []
+    def __init__(self, findings: Findings, taken: set[str]) -> None:
+        self.findings = findings
         self.taken = taken
-        self.current = owner
+        """The names that a new label must avoid."""
+        self.current = ""
+        self.restored: list[str] = []
+        """What a return, or a call of the procedure itself, assigns."""
+        self.owner = ""
+
+    def enter(self, owner: tree.Owner) -> None:
+        self.current = self.owner = owner.name.name
+        own = own_variables(owner) if isinstance(owner, tree.Procedure) else ()
+        self.restored = [variable.name.name for variable in own]
 
     def block(
         self, block: tree.Block, changed: dict[str, Span], needed: str, in_with: bool
     ) -> dict[str, Span]:
         """`changed` is what this step may have assigned so far; `needed` is why a label must come next."""
         previous: tree.Statement | None = None
+        changed = dict(changed)
         for statement in block:
+            if len(self.findings) >= MOST_FINDINGS:
+                break
             if isinstance(statement, tree.Label):
                 self._label(statement, previous, in_with)
                 changed, needed, previous = {}, "", statement
                 continue
-            if isinstance(previous, tree.ProcedureCall) and isinstance(statement, tree.Goto | tree.Return):
+            if previous and _is_tail_call(previous, statement):
                 needed = ""
             if isinstance(statement, tree.While) and not isinstance(previous, tree.Label):
                 needed = "a while loop needs a label, since each round is a step of its own"
-            twice = next((name for name in _assigned(statement) if name in changed), None)
+            is_recursive = (
+                isinstance(statement, tree.ProcedureCall) and statement.procedure.name == self.owner
+            )
+            assigned = (
+                self.restored if is_recursive or isinstance(statement, tree.Return) else _assigned(statement)
+            )
+            twice = next((name for name in assigned if name in changed), None)
             if needed or twice:
                 self._missing(statement, needed, twice, changed, in_with)
                 changed = {}
-            changed = self._statement(statement, changed, in_with)
+            self._statement(statement, changed, in_with)
             needed, previous = _needed_after(statement), statement
         return changed
 
-    def _statement(
-        self, statement: tree.Statement, changed: dict[str, Span], in_with: bool
-    ) -> dict[str, Span]:
-        after = changed | dict.fromkeys(_assigned(statement), statement.span)
-        for block in tree.blocks(statement):
-            inner = self.block(block, changed, "", in_with or isinstance(statement, tree.With))
+    def _statement(self, statement: tree.Statement, changed: dict[str, Span], in_with: bool) -> None:
+        """Adds what the statement may assign to `changed`."""
+        in_with = in_with or isinstance(statement, tree.With)
+        for inner in [self.block(block, changed, "", in_with) for block in tree.blocks(statement)]:
             if not isinstance(statement, tree.While):
-                after |= inner
-        return after
+                changed |= inner
+        for name in _assigned(statement):
+            changed[name] = statement.span
+        if isinstance(statement, tree.Assign) and len(statement.targets) > 1:
+            counts = Counter(_assigned(statement))
+            whole = (target for target in statement.targets if isinstance(target, Name))
+            if twice := next((name for name in whole if counts[name.name] > 1), None):
+                message, detail = f"{twice.name} changes twice in one step", "keep one of the two"
+                self.findings.append(Finding(Code.MISSING_LABEL, message, statement.span, detail))
 
     def _label(self, label: tree.Label, previous: tree.Statement | None, in_with: bool) -> None:
         self.current = label.name
@@ -125,6 +172,13 @@ class _Rules:
                 fixes=(Fix(f"Add the label {name}", (Edit(site.before, f"{name}: "),)),),
             )
         )
+
+
+def _is_tail_call(call: tree.Statement, jump: tree.Statement) -> bool:
+    """A goto or return may follow a call, if the two are written side by side: in one macro, or in none."""
+    if not (isinstance(call, tree.ProcedureCall) and isinstance(jump, tree.Goto | tree.Return)):
+        return False
+    return call.span == jump.span or all(_OWN_WORD.match(each.span.text) for each in (call, jump))
 
 
 def _needed_after(statement: tree.Statement) -> str:

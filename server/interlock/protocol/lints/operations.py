@@ -2,25 +2,33 @@
 
 from collections.abc import Iterator, Mapping
 
-from interlock.core import Code, Finding, Note, Span, listed, unknown_name
-from interlock.pluscal import Module, tree
-from interlock.pluscal.expressions import Apply, Name, walk
-from interlock.protocol.model import Role, shared_variables, written_label
-from interlock.protocol.standard import Op, quoted
+from interlock.core import Code, Finding, Note, Span, listed
+from interlock.pluscal import tree
+from interlock.pluscal.expressions import Apply, Expr, Name, children, walk
+from interlock.protocol.findings import Findings
+from interlock.protocol.model import Protocol, written_label
+from interlock.protocol.standard import DONE, Op, quoted
 from interlock.protocol.steps import Node, Operation, StepGraph, successors
-from interlock.topology import Channel, Topology
+from interlock.topology import Channel
 
 
-def step_findings(step: StepGraph, agents: tuple[str, ...]) -> Iterator[Finding]:
-    """`agents` are those that may take the step. What holds for only some of them is left to the engines."""
-    for operation in step.operations:
-        if isinstance(channel := operation.target, Channel):
-            sends = operation.op is Op.SEND
-            if agents and not set(agents) & set(channel.senders if sends else channel.receivers):
-                yield wrong_endpoint(listed(agents, "or"), channel, sends, operation.site)
-            if sends:
-                yield from _label_findings(operation, channel)
-    yield from _split_findings(step)
+def step_findings(protocol: Protocol) -> list[Finding]:
+    """What holds for only some of the agents that may take a step is left to the engines."""
+    findings = Findings()
+    takers: dict[StepGraph, tuple[str, ...]] = {}
+    for role in protocol.roles:
+        # Who calls a procedure is not known here.
+        takers |= {s: role.agents if role.process.span.contains(s.span) else () for s in role.steps.values()}
+    for step, agents in takers.items():
+        for operation in step.operations:
+            if isinstance(channel := operation.target, Channel):
+                sends = operation.op is Op.SEND
+                if agents and set(agents).isdisjoint(channel.senders if sends else channel.receivers):
+                    findings.append(wrong_endpoint(listed(agents, "or"), channel, sends, operation.site))
+                if sends and operation.argument:
+                    _check_message(operation.argument, channel, findings)
+        findings += _split_findings(step)
+    return findings
 
 
 def wrong_endpoint(agent: str, channel: Channel, sends: bool, site: Span) -> Finding:
@@ -33,19 +41,15 @@ def declared_labels(channel: Channel) -> Note:
     return Note(channel.span, f"{channel.id} carries {listed(map(quoted, channel.labels))}")
 
 
-def _label_findings(operation: Operation, channel: Channel) -> Iterator[Finding]:
-    message = operation.argument
-    label = message and written_label(message)
-    detail = declared_labels(channel).text
+def _check_message(message: Expr, channel: Channel, findings: Findings) -> None:
+    label = written_label(message)
     if label and label.value not in channel.labels:
-        text = f"{label.span.text[:80]} is not a label of {channel.id}"
-        known = map(quoted, channel.labels)
-        yield unknown_name(Code.UNDECLARED_LABEL, text, label.span, known, detail=detail)
-    match message:
-        case Apply(form="record_literal", arguments=parts) if "label" not in (
-            p.span.text for p in parts[::2]
-        ):
-            yield Finding(Code.UNDECLARED_LABEL, "this message has no label field", message.span, detail)
+        text, known = f"{label.span.text[:80]} is not a label of {channel.id}", [*map(quoted, channel.labels)]
+        findings.unknown(Code.UNDECLARED_LABEL, text, label.span, known, declared_labels(channel).text)
+    is_record = isinstance(message, Apply) and message.form == "record_literal"
+    if is_record and all(field.span.text != "label" for field in children(message)[::2]):
+        text = "this message has no label field"
+        findings.append(Finding(Code.UNDECLARED_LABEL, text, message.span, declared_labels(channel).text))
 
 
 def _split_findings(step: StepGraph) -> Iterator[Finding]:
@@ -76,28 +80,28 @@ def _split(step: StepGraph, earlier: Operation, waiting: Operation) -> Finding:
     )
 
 
-def unreachable_findings(role: Role) -> Iterator[Finding]:
-    reached, pending = set(), [role.first]
-    while pending:
-        if (label := pending.pop()) not in reached and label in role.steps:
-            reached.add(label)
-            pending += role.steps[label].next_labels
-    for label, step in role.steps.items():
-        if role.first and label not in reached and role.process.span.contains(step.span):
-            yield Finding(
-                Code.UNREACHABLE_LABEL, f"nothing leads to {label}", step.span, "add a goto, or remove it"
-            )
+def unreachable_findings(protocol: Protocol) -> Iterator[Finding]:
+    for role in protocol.roles:
+        reached, pending = set(), [role.first]
+        while pending:
+            if (label := pending.pop()) not in reached and label in role.steps:
+                reached.add(label)
+                pending += role.steps[label].next_labels
+            elif label not in role.steps and label != DONE:
+                break  # A missing or misspelt label is reported already, and may lead anywhere.
+        else:
+            for label, step in role.steps.items():
+                if label not in reached and role.process.span.contains(step.span):
+                    message, detail = f"nothing leads to {label}", "add a goto, or remove it"
+                    yield Finding(Code.UNREACHABLE_LABEL, message, step.span, detail)
 
 
-def unused_findings(
-    topology: Topology, module: Module, bodies: Mapping[tree.Process | tree.Procedure, tree.Block]
-) -> Iterator[Finding]:
+def unused_findings(protocol: Protocol, bodies: Mapping[tree.Owner, tree.Block]) -> Iterator[Finding]:
     statements = (statement for body in bodies.values() for statement in tree.statements(body))
     expressions = (expr for statement in statements for expr in tree.expressions(statement))
     used = {part.name for expr in expressions for part in walk(expr) if isinstance(part, Name)}
-    shared = shared_variables(topology)
-    for variable in module.algorithm.variables if module.algorithm else ():
-        if (target := shared.get(variable.name.name)) and target.variable not in used:
+    for variable in protocol.algorithm.variables:
+        if (target := protocol.shared.get(variable.name.name)) and target.variable not in used:
             code = Code.UNUSED_CHANNEL if isinstance(target, Channel) else Code.UNUSED_RESOURCE
             note = Note(target.span, f"{target.id} is in ir.json")
             yield Finding(code, f"no agent uses {target.id}", variable.name.span, notes=(note,))

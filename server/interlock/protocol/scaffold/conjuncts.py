@@ -33,7 +33,7 @@ class Part:
 def generated_parts(module: Module) -> dict[Definition, list[Part]]:
     """A definition that the user has given another form is theirs, and is left out."""
     found = {}
-    for definition in module.definitions:
+    for definition in module.all_definitions:
         name, body = definition.name.name, definition.body
         match body:
             case _ if name not in _FORMS or definition.parameters:
@@ -61,7 +61,7 @@ def _squeezed(text: str) -> str:
 
 
 def usual_bound(parts: dict[Definition, list[Part]]) -> int:
-    """A new channel gets the largest bound that the others have."""
+    """The largest bound that is written out, which a new channel gets too."""
     own = [
         part for definition, each in parts.items() if definition.name.name == templates.BOUND for part in each
     ]
@@ -82,13 +82,12 @@ def definition_edits(
         return is_tunable or sorted(re.findall(r"\w+", new)) == sorted(re.findall(r"\w+", part.code))
 
     kept = [part for part in parts if stays(part)]
-    added = [text for subject, text in wanted.items() if all(part.subject != subject for part in kept)]
+    covered = {part.subject for part in kept}
+    added = [text for subject, text in wanted.items() if subject not in covered]
     if not added and len(kept) == len(parts):
         return
-    loose = (comment for comment in module.plain.comments if definition.span.contains(comment))
-    comments = [
-        f"{comment.text}\n" for comment in loose if not any(part.span.contains(comment) for part in kept)
-    ]
+    inner = {comment for part in kept for comment in module.plain.comments_in(part.span)}
+    comments = [f"{each.text}\n" for each in module.plain.comments_in(definition.span) if each not in inner]
     text = templates.definition(definition.name.name, [*(_dedented(part.span) for part in kept), *added])
     yield Edit(definition.span, "".join(comments) + text)
 

@@ -1,5 +1,6 @@
 """The text of each generated part, in the form that stock TLC and TraceFix also take."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 from interlock.core import listed
@@ -50,10 +51,7 @@ def constant(agent: Agent) -> str:
 
 
 def declarations(topology: Topology) -> dict[str, str]:
-    return {
-        name: f"{name} = {initial_text(target, topology)}"
-        for name, target in shared_variables(topology).items()
-    }
+    return {name: f"{name} = {initial_text(target)}" for name, target in shared_variables(topology).items()}
 
 
 def needed_macros(topology: Topology) -> list[Op]:
@@ -68,8 +66,10 @@ def stub(agent: Agent, topology: Topology) -> str:
     """A body that lists what the agent may do."""
     name = tla_name(agent.id)
     hints = []
-    for channel in topology.channels:
-        labels = listed(map(quoted, channel.labels), "or")
+    for channel in (each for each in topology.channels if agent.id in each.senders + each.receivers):
+        # Stock tools read their markers, and the end of a comment, even in a comment's quotes.
+        is_plain = all(re.fullmatch(r"\w+(?:-\w+)*", label, re.ASCII) for label in channel.labels)
+        labels = listed(map(quoted, channel.labels), "or") if is_plain else "one of its labels"
         if agent.id in channel.senders:
             hints.append(f"send({channel.variable}, ...) with {labels}")
         if agent.id in channel.receivers:
@@ -77,8 +77,7 @@ def stub(agent: Agent, topology: Topology) -> str:
     for resource in topology.resources:
         kind = resource.kind.lower()
         hints.append(f"acquire_{kind}({resource.variable}), then release_{kind}({resource.variable})")
-    # To stock TLC this is all one block comment, which these marks in a label would end or nest.
-    lines = "".join(f"    \\*   {hint}\n" for hint in hints).replace("(*", "( *").replace("*)", "* )")
+    lines = "".join(f"    \\*   {hint}\n" for hint in hints)
     todo = f"    \\* TODO: write the steps of {agent.id}.{' It may use:' if hints else ''}\n"
     return f"  {name}_start:\n{todo}{lines}    skip;\n  {name}_done:\n    skip;\n"
 

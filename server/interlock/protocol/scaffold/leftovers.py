@@ -1,0 +1,48 @@
+"""Finds the declarations that were generated for what has since left the topology."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from interlock.pluscal import Config, Module
+from interlock.pluscal.expressions import Literal
+from interlock.pluscal.plain import without_strings
+from interlock.protocol.model import shared_variables
+from interlock.protocol.scaffold.conjuncts import Part
+from interlock.topology import Agent, Topology
+
+_WORD = re.compile(r"\w+")
+
+
+def leftovers(topology: Topology, module: Module, config: Config, parts: Iterable[Part]) -> set[str]:
+    """The variables and constants that only their declarations and the generated parts still mention."""
+    code = without_strings(module.plain.text)
+    generated = [part for part in parts if part.subject]
+    everywhere = Counter(_WORD.findall(code))
+
+    def mentions(some: Iterable[Part]) -> Counter[str]:
+        return Counter(word for part in some for word in _WORD.findall(code, part.span.start, part.span.end))
+
+    current = {"pc", *shared_variables(topology)}
+    in_generated = mentions(generated)
+    subjects = {part.subject for part in generated} - current
+    variables = {name for name in subjects if everywhere[name] - in_generated[name] <= 1}
+
+    # The parts about a variable that stays, though not in the topology, stay too, with the agents in them.
+    rewritten = mentions(part for part in generated if part.subject in current or part.subject in variables)
+    agents = _agent_constants(module, config, in_generated) - {agent.constant for agent in topology.agents}
+    return variables | {name for name in agents if everywhere[name] - rewritten[name] <= 1}
+
+
+def _agent_constants(module: Module, config: Config, in_generated: Counter[str]) -> set[str]:
+    """The constants that have an agent's kind of value or, with no value, an agent's place."""
+    values = {constant.name.name: constant.value for constant in config.constants}
+    return {
+        name.name
+        for name in module.constant_names
+        if (
+            isinstance(value, Literal) and Agent(str(value.value), name.span).constant == name.name
+            if (value := values.get(name.name))
+            else name.name in in_generated
+        )
+    }
