@@ -1,4 +1,4 @@
-"""Watching the JVMs that a command starts."""
+"""Watching the processes that a command starts."""
 
 from contextlib import suppress
 
@@ -12,6 +12,16 @@ def jvms(pid):
             if child.name().startswith("java") and is_alive(child):
                 found.append(child)
     return found
+
+
+def workers(pid):
+    return [child for child in psutil.Process(pid).children() if is_alive(child) and _is_worker(child)]
+
+
+def _is_worker(process):
+    with suppress(psutil.Error):
+        return "interlock.check.worker" in " ".join(process.cmdline())
+    return False
 
 
 def is_alive(process):

@@ -17,7 +17,19 @@ def test_a_deadlock_reads_in_the_users_terms(interlock):
     assert out.startswith("error[deadlock]: ")
     assert f"--> {Path('my team', 'Protocol.tla')}:" in out
     assert "writer  acquires page" in out
-    assert out.splitlines()[-1].startswith("violated: my team (1 error; ")
+    assert out.splitlines()[-1].startswith("violated: my team (1 error; explorer searched ")
+    assert out.count("error[") == 1
+    assert out.splitlines()[-2] == "explorer says violated: my team (waiting for tlc)"
+
+
+def test_the_explorers_verdict_stands_when_tlc_reaches_a_limit(interlock, monkeypatch):
+    lay_out(Path(), changed(SOUND, "  w_index:\n", ""))
+    monkeypatch.setattr("interlock.tlc.tools.run.OUTPUT_MEGABYTES", 0)
+    status, out, _ = interlock("check")
+    assert status == 0
+    assert out.count("warning[split-step]") == 1
+    assert "the explorer's verdict, verified, stands" in out.partition("explorer says verified")[2]
+    assert out.splitlines()[-1].startswith("verified: ")
 
 
 def test_a_warning_fails_only_under_strict(interlock):
@@ -28,7 +40,7 @@ def test_a_warning_fails_only_under_strict(interlock):
     assert out.splitlines()[-1].startswith("verified: . (1 warning; tlc searched ")
     assert "not checked: " in out
 
-    strict = interlock("check", "--strict", "--json")
+    strict = interlock("check", "--strict", "--json", "--engine", "explorer")
     assert (strict.status, verdicts(strict)) == (1, {".": "verified"})
 
 
@@ -68,7 +80,7 @@ def test_bad_usage_names_the_flag(interlock, flags):
 
 def test_a_fault_of_our_own_exits_2(interlock, monkeypatch):
     lay_out(Path(), MISLABELLED)
-    monkeypatch.setattr("interlock.cli.render.show_result", lambda *_: 1 / 0)
+    monkeypatch.setattr("interlock.cli.render.ResultView.show_last", lambda *_: 1 / 0)
     status, _, err = interlock("check")
     assert status == 2
     assert err.startswith("interlock: internal error: ZeroDivisionError")

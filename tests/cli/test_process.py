@@ -1,6 +1,7 @@
 """What only a process of its own can show."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -54,3 +55,18 @@ def test_ctrl_c_leaves_nothing_behind(tmp_path):
         assert (process.communicate()[1], process.returncode) == (b"", 130)
     assert not any(map(is_alive, running))
     assert list(scratch.iterdir()) == []
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it needs a pseudo-terminal")
+def test_progress_names_both_engines_and_keeps_off_standard_output(tmp_path):
+    screen, line = os.openpty()
+    command = *COMMAND, "check", lay_out(tmp_path, ENDLESS)
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "300"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=line, env=environment) as process:
+        os.close(line)
+        shown = b""
+        while not re.search(rb"explorer: checking, [\d,]+ states; tlc: ", shown):
+            shown += os.read(screen, 4096)
+        process.terminate()
+        assert process.stdout.read() == b""
+    os.close(screen)

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from lsprotocol import types
 from pytest_lsp import client_capabilities, make_test_lsp_client
 
-from tests.cli.processes import jvms
+from tests.cli.processes import jvms, workers
 
 SERVER = sys.executable, "-m", "interlock", "lsp", "--stdio"
 PATIENCE = 90
@@ -25,7 +25,9 @@ class Editor:
         self.client = make_test_lsp_client()
         self.statuses = []
         self.registrations = []
+        self.lens_refreshes = []
         self._versions = {}
+        self.client.feature(types.WORKSPACE_CODE_LENS_REFRESH)(lambda _: self.lens_refreshes.append(None))
         self.client.feature("interlock/status")(lambda status: self.statuses.append(status))
         self.client.feature(types.CLIENT_REGISTER_CAPABILITY)(
             lambda params: self.registrations.extend(params.registrations)
@@ -37,6 +39,9 @@ class Editor:
 
     def jvms(self):
         return jvms(self.process.pid)
+
+    def workers(self):
+        return workers(self.process.pid)
 
     def open(self, file, text=None, uri=None):
         self._versions[file] = 1
@@ -83,9 +88,12 @@ class Editor:
     def states(self, folder):
         return [status.state for status in self.statuses if status.folder == folder.as_uri()]
 
-    async def reaches(self, folder, state):
-        await until(lambda: self.states(folder)[-1:] == [state])
-        return next(status for status in reversed(self.statuses) if status.folder == folder.as_uri())
+    async def reaches(self, folder, state, running=()):
+        def latest():
+            status = next((each for each in reversed(self.statuses) if each.folder == folder.as_uri()), None)
+            return status and (status.state, list(status.running)) == (state, list(running)) and status
+
+        return await until(latest)
 
 
 def _identifier(file):
@@ -93,10 +101,10 @@ def _identifier(file):
 
 
 @asynccontextmanager
-async def started(options=None, capabilities=None, command=SERVER):
+async def started(options=None, capabilities=None, command=SERVER, **process_options):
     editor = Editor()
     capabilities = capabilities or client_capabilities("visual-studio-code")
-    await editor.client.start_io(*command)
+    await editor.client.start_io(*command, **process_options)
     try:
         await editor.client.initialize_session(
             types.InitializeParams(capabilities, initialization_options=options)

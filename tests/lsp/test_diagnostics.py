@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import pytest
 from pygls.workspace import Workspace
 
 from interlock.core import Code
@@ -23,6 +24,12 @@ def test_a_long_trace_keeps_its_end_and_its_numbers(tmp_path):
 
 
 def test_only_the_gravest_trace_is_numbered_on_its_lines(tmp_path):
-    warning = replace(deadlock(steps=5), code=Code.COUNTER_IMBALANCE)
+    warning = replace(deadlock(steps=5), code=Code.SPLIT_STEP)
     _, _, *steps = on_the_protocol([warning, deadlock(steps=2)], tmp_path)
     assert [step.code for step in steps] == ["deadlock"] * 2
+
+
+@pytest.mark.parametrize("code", [Code.CHANNEL_BOUND, Code.COUNTER_IMBALANCE])
+def test_the_run_behind_a_warning_is_only_related_information(tmp_path, code):
+    [warning] = on_the_protocol([replace(deadlock(steps=5), code=code)], tmp_path)
+    assert warning.related_information[4].message.startswith("5. ")

@@ -1,5 +1,7 @@
 import sys
 
+from lsprotocol import types
+
 from tests.cli.samples import MISSPELT, SOUND, lay_out
 from tests.lsp.editor import started
 
@@ -29,3 +31,13 @@ async def test_a_fault_of_our_own_is_a_diagnostic_and_the_server_lives_on(tmp_pa
             editor.type(spec, SOUND)
             await editor.reaches(tmp_path, "unchecked")
             assert editor.diagnostics(spec) == []
+
+
+async def test_late_messages_are_not_logged(capsys):
+    async with started({"lintOnly": True}) as editor:
+        editor.client.cancel_request(types.CancelParams(12345))
+        await editor.client.shutdown_async(None)
+        editor.client.initialized(types.InitializedParams())
+        editor.client.exit(None)
+        await editor.process.wait()
+    assert capsys.readouterr().err == ""

@@ -44,7 +44,9 @@ async def test_lint_only_starts_no_engine_even_when_asked(editor, folder):
     editor.open(folder / "Protocol.tla")
     editor.save(folder / "Protocol.tla")
     assert await editor.check(folder / "Protocol.tla") is None
-    assert set(editor.states(folder)) == {"unchecked"}
+    await editor.reaches(folder, "unchecked")
+    assert not any(status.running or status.engines for status in editor.statuses)
+    assert editor.workers() == editor.jvms() == []
 
 
 async def test_an_unsaved_topology_marks_the_closed_protocol_until_it_is_closed(editor, folder):

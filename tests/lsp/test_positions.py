@@ -27,12 +27,12 @@ async def test_ranges_count_as_a_bare_client_does(tmp_path, encoding, codec):
         for ending in ("\n", "\r\n", "\r"):
             text = "\ufeff" + AWKWARD.replace("\n", ending)
             editor.open(spec, text)
-            await editor.settle()
-            [error] = editor.errors(spec)
+            [error] = await until(lambda: editor.errors(spec))
             assert marked(text, error.range, codec) == "draffts"
             [action] = await editor.fixes(spec, error.range)
             assert action.edit.changes[spec.as_uri()][0].range == error.range
             editor.close(spec)
+            await editor.settle()
 
         editor.open(topology, ONE_LINE_TOPOLOGY)
         [error] = await until(lambda: editor.errors(topology))

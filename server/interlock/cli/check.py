@@ -3,7 +3,8 @@
 import json
 import math
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -34,7 +35,7 @@ def check(
     no_reduce: Annotated[bool, typer.Option("--no-reduce", help="Visit every state.")] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on a warning too.")] = False,
     timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", help="The time limit for each workspace.")
+        float, typer.Option(metavar="SECONDS", help="The time limit for each engine on each workspace.")
     ] = _DEFAULTS.timeout,
     to_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     to_sarif: Annotated[bool, typer.Option("--sarif", help="Print a SARIF 2.1.0 log.")] = False,
@@ -67,29 +68,43 @@ def _targets(paths: Iterable[Path]) -> list[Path]:
     return list(by_real_path.values())
 
 
-def _outcome(target: Path, options: Options, control: Control) -> Result:
+def _outcome(
+    target: Path, options: Options, control: Control, on_first: Callable[[Result], None] = lambda _: None
+) -> Result:
     try:
-        return check_workspace(read_workspace(require_workspace(target)), options, control)
+        return check_workspace(read_workspace(require_workspace(target)), options, control, on_first)
     except Exception as error:
         return failed(error, SPEC_FILE)
 
 
 def _check_aloud(targets: Iterable[Path], options: Options) -> dict[Path, Result]:
     # These load rich, which a program that reads our output should not wait for.
-    from interlock.cli.render import progress_display, show_result, show_tally
+    from interlock.cli.render import ResultView, show_tally
+    from interlock.cli.spinner import Spinner
     from interlock.cli.terminal import Terminal
 
     terminal, results = Terminal(), dict[Path, Result]()
+
+    def show_first(view: ResultView, spinner: Spinner, result: Result) -> None:
+        if _is_worth_showing_early(result):
+            with spinner.making_way_for(result.engines[0].name):
+                view.show_first(result)
+
     for target in targets:
-        with progress_display(target) as control:
-            result = _outcome(target, options, control)
-        if results and (result.findings or next(reversed(results.values())).findings):
-            terminal.line()
-        show_result(target, result, terminal)
-        results[target] = result
+        view = ResultView(target, terminal, next(reversed(results.values()), None))
+        with Spinner(target) as spinner:
+            on_first = partial(show_first, view, spinner)
+            results[target] = _outcome(target, options, Control(report=spinner.report), on_first)
+        view.show_last(results[target])
     if len(results) > 1:
         show_tally(results.values(), terminal)
     return results
+
+
+def _is_worth_showing_early(first: Result) -> bool:
+    """Giving up is no verdict, and after a fault that TLC has shown there is nothing to wait for."""
+    ends_the_check = first.engines[0].name == Engine.TLC and first.verdict is Verdict.VIOLATED
+    return first.verdict is not Verdict.INCONCLUSIVE and not ends_the_check
 
 
 def _exit_status(results: Collection[Result], *, strict: bool) -> ExitStatus:

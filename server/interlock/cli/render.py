@@ -2,16 +2,16 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 
 from rich.cells import cell_len
 from rich.text import Text
 
+from interlock.check import Engine
 from interlock.cli.excerpt import FRAME, excerpt, margin_width
 from interlock.cli.terminal import Terminal
-from interlock.core import Control, Finding, Progress, Result, Severity, Span, Step, Verdict, Wait, counted
-from interlock.report import other_waits, progress_line, summary
+from interlock.core import Code, Finding, Result, Severity, Span, Step, Verdict, Wait, counted
+from interlock.report import other_waits, summary
 
 _FIRST_STEPS, _LAST_STEPS = 8, 22
 _MAX_ALIGNED = 48
@@ -24,11 +24,38 @@ _VERDICT_STYLES = {
 }
 
 
-def show_result(folder: Path, result: Result, terminal: Terminal) -> None:
-    for finding in result.findings:
-        terminal.show([*finding_lines(finding, folder, terminal), Text()])
-    line = terminal.styled(result.verdict, _VERDICT_STYLES[result.verdict]) + terminal.styled(f": {folder}")
-    terminal.show(terminal.wrapped(line + terminal.styled(f" ({summary(result)})", "dim")))
+class ResultView:
+    """Shows one workspace's verdicts as they come, and each finding once."""
+
+    def __init__(self, folder: Path, terminal: Terminal, before: Result | None) -> None:
+        """`before` is the result that was shown last, if any."""
+        self._folder = folder
+        self._terminal = terminal
+        self._shown: set[tuple[Code, Span, str]] = set()
+        self._owes_gap = bool(before and before.findings)
+        self._is_at_top = before is None
+
+    def show_first(self, result: Result) -> None:
+        """One engine's verdict. Only the last line of a workspace begins with a verdict, for scripts."""
+        [engine] = result.engines
+        other = Engine.TLC if engine.name == Engine.EXPLORER else Engine.EXPLORER
+        self._show(result, f"{engine.name} says ", f"waiting for {other}")
+
+    def show_last(self, result: Result) -> None:
+        self._show(result, "", summary(result))
+
+    def _show(self, result: Result, lead: str, remark: str) -> None:
+        terminal = self._terminal
+        news = [each for each in result.findings if (each.code, each.span, each.message) not in self._shown]
+        self._shown.update((each.code, each.span, each.message) for each in news)
+        if self._owes_gap or (news and not self._is_at_top):
+            terminal.line()
+        self._owes_gap = self._is_at_top = False
+        for finding in news:
+            terminal.show([*finding_lines(finding, self._folder, terminal), Text()])
+        verdict = terminal.styled(result.verdict, _VERDICT_STYLES[result.verdict])
+        line = Text(lead) + verdict + terminal.styled(f": {self._folder}")
+        terminal.show(terminal.wrapped(line + terminal.styled(f" ({remark})", "dim")))
 
 
 def show_tally(results: Collection[Result], terminal: Terminal) -> None:
@@ -40,21 +67,6 @@ def show_tally(results: Collection[Result], terminal: Terminal) -> None:
 def show_refusal(finding: Finding, folder: Path) -> None:
     terminal = Terminal(stderr=True)
     terminal.show(finding_lines(finding, folder, terminal))
-
-
-@contextmanager
-def progress_display(folder: Path) -> Iterator[Control]:
-    """A spinner on standard error, if that is a terminal. It leaves nothing behind."""
-    terminal = Terminal(stderr=True)
-    if not terminal.file.isatty():
-        yield Control()
-        return
-    with terminal.status(terminal.styled(f"checking {folder}"), spinner="line") as status:
-
-        def report(progress: Progress) -> None:
-            status.update(terminal.styled(f"checking {folder} ({progress_line(progress)})"))
-
-        yield Control(report=report)
 
 
 def finding_lines(finding: Finding, folder: Path, terminal: Terminal) -> Iterator[Text]:

@@ -1,27 +1,71 @@
-"""Full checks, off the event loop."""
+"""Lint and the engines, off the event loop and shared fairly by the open workspaces."""
 
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from enum import Enum, auto
+from functools import partial
 from threading import Event
+from typing import TypeVar
 
-from interlock.check import Options, check
-from interlock.core import Control, Progress, Result
+from interlock.check import Engine
+from interlock.check.worker import Workers, lint
+from interlock.core import Control, Finding, Progress, Result
+from interlock.lsp.settings import Settings
 from interlock.protocol import Workspace
 
-MAX_CHECKS = 2
+QUICK_SECONDS = 3
+QUICK_MEGABYTES = 500
+PLACES = 2
+
+_T = TypeVar("_T")
+
+
+class Job(Enum):
+    """Each kind has its own queue, so that quick work never waits for slow work."""
+
+    LINT = auto()
+    QUICK_SEARCH = auto()
+    FULL_SEARCH = auto()
+    TLC = auto()
+
+    @property
+    def engine(self) -> Engine:
+        return Engine.TLC if self is Job.TLC else Engine.EXPLORER
 
 
 class Checker:
-    """Runs a few checks at a time and queues the rest. A cancelled one keeps its place until it is gone."""
+    """Cancelling the caller's task stops its job, which keeps its place in the queue until it is gone."""
 
-    def __init__(self, options: Options) -> None:
-        self._options = options
-        # Python joins these threads at exit, so each check has cleaned up before the process ends.
-        self._threads = ThreadPoolExecutor(MAX_CHECKS, thread_name_prefix="check")
+    def __init__(self, settings: Settings) -> None:
+        self.lint_only = settings.lint_only
+        self._options = settings.options
+        self._queues = {job: ThreadPoolExecutor(PLACES, thread_name_prefix=job.name) for job in Job}
+        self._workers = Workers()
 
-    async def check(self, workspace: Workspace, report: Callable[[Progress], None]) -> Result:
-        """Cancelling the caller's task stops the engines. `report` is called on the event loop."""
+    def warm_up(self) -> None:
+        if not self.lint_only:
+            self._workers.warm_up()
+
+    async def lint(self, workspace: Workspace) -> tuple[Finding, ...]:
+        work = partial(lint if self.lint_only else self._workers.lint, workspace)
+        return await self._run(Job.LINT, work, lambda _: None)
+
+    async def check(self, workspace: Workspace, job: Job, report: Callable[[Progress], None]) -> Result:
+        """`report` is called on the event loop."""
+        options = replace(self._options, engine=job.engine)
+        if job is Job.QUICK_SEARCH:
+            options = replace(options, timeout=min(options.timeout, QUICK_SECONDS), megabytes=QUICK_MEGABYTES)
+        return await self._run(job, partial(self._workers.check, workspace, options), report)
+
+    def close(self) -> None:
+        """Call it once every caller is done or cancelled. It returns when every process is gone."""
+        for queue in self._queues.values():
+            queue.shutdown()
+        self._workers.close()
+
+    async def _run(self, job: Job, work: Callable[[Control], _T], report: Callable[[Progress], None]) -> _T:
         loop = asyncio.get_running_loop()
         abandoned = Event()
 
@@ -29,8 +73,7 @@ class Checker:
             if not abandoned.is_set():
                 loop.call_soon_threadsafe(report, progress)
 
-        control = Control(cancelled=abandoned.is_set, report=relay)
         try:
-            return await loop.run_in_executor(self._threads, check, workspace, self._options, control)
+            return await loop.run_in_executor(self._queues[job], work, Control(abandoned.is_set, relay))
         finally:
             abandoned.set()

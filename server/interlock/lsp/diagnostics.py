@@ -17,6 +17,8 @@ _SEVERITIES = {
     Severity.NOTE: types.DiagnosticSeverity.Information,
 }
 _FADED = Code.UNUSED_CHANNEL, Code.UNUSED_RESOURCE, Code.UNREACHABLE_LABEL
+# Their traces are whole runs, which would mark most lines of a protocol that is sound.
+_UNNUMBERED = Code.CHANNEL_BOUND, Code.COUNTER_IMBALANCE
 
 
 def diagnostics_by_file(findings: Sequence[Finding], folder: Folder) -> dict[str, list[types.Diagnostic]]:
@@ -24,7 +26,7 @@ def diagnostics_by_file(findings: Sequence[Finding], folder: Folder) -> dict[str
     for finding in findings:
         by_file[finding.span.source.name].append(diagnostic(finding, folder))
     # Two runs numbered on the same lines could not be told apart, so only the gravest is.
-    if traced := [finding for finding in findings if finding.trace]:
+    if traced := [finding for finding in findings if finding.trace and finding.code not in _UNNUMBERED]:
         gravest = min(traced, key=lambda finding: _SEVERITIES[finding.severity])
         for step in _last_steps(gravest):
             by_file[step.span.source.name].append(_step_diagnostic(step, gravest.code, folder))

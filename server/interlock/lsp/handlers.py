@@ -1,5 +1,6 @@
 """The language server: it routes each message to the session of its workspace."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,12 @@ from interlock.lsp.settings import read_settings
 
 CHECK = "interlock/check"
 
+# pygls warns of these, but a client cannot know that it has been answered or that its message is late.
+_HARMLESS = "Cancel notification for unknown message id", "Server shutting down"
+
 
 def create_server() -> Server:
+    logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_worth_logging)
     server = Server()
     server.feature(types.INITIALIZE)(_initialize)
     server.feature(types.INITIALIZED)(_watch_files)
@@ -38,9 +43,14 @@ def create_server() -> Server:
     return server
 
 
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    return not str(record.msg).startswith(_HARMLESS)
+
+
 def _initialize(server: Server, params: types.InitializeParams) -> None:
     settings, problems = read_settings(params.initialization_options)
-    server.checker = None if settings.lint_only else Checker(settings.options)
+    server.checker = Checker(settings)
+    server.checker.warm_up()
     if problems:
         message = f"Interlock is using defaults in place of bad options: {'; '.join(problems)}."
         server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, message))
@@ -88,7 +98,9 @@ def _did_change_files(server: Server, params: types.DidChangeWatchedFilesParams)
             session.changed_on_disk()
 
 
-def _code_actions(server: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
+async def _code_actions(server: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
+    if session := server.session_of(params.text_document.uri):
+        await session.wait_for_lint()
     return [*_quick_fixes(server, params), *views.code_actions(server, params)]
 
 
@@ -107,7 +119,7 @@ def _check(server: Server, params: Any) -> None:
     if not isinstance(uri, str):
         raise JsonRpcInvalidParams(f'{CHECK} takes {{"uri": a file or folder of an open workspace}}')
     if session := server.session_of(uri) or server.sessions.get(Path(to_fs_path(uri) or "")):
-        session.check_now()
+        session.saved(again=True)
 
 
 def _close_all(server: Server, _: None) -> None:

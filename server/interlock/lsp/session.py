@@ -1,213 +1,168 @@
-"""One open workspace: when it is read and checked, and what the editor is told."""
+"""One open workspace: when it is read and checked, and when the editor is told."""
 
-import asyncio
-import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
-from interlock.check import static_verdict
-from interlock.core import Finding, FindingError, Result, Verdict
-from interlock.lsp.capabilities import client_supports
+from interlock.core import Finding, Progress, Result
 from interlock.lsp.checker import Checker
-from interlock.lsp.diagnostics import diagnostics_by_file
 from interlock.lsp.folder import Folder
+from interlock.lsp.inquiry import Inquiry, failure
 from interlock.lsp.progress import ProgressBar
-from interlock.lsp.status import CHECKING, GONE, LINT_ONLY, STATUS, UNCHECKED, Status, status_of
-from interlock.protocol import SPEC_FILE, Workspace, analyse
-from interlock.report import failed
+from interlock.lsp.publisher import Publisher
+from interlock.lsp.status import GONE, LINT_ONLY, UNCHECKED, Status, checking, status_of
+from interlock.lsp.timer import Timer
+from interlock.protocol import SPEC_FILE, Workspace
 
 TYPING_PAUSE = 0.1
-
-logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class _Reading:
-    """What is known of the files without an engine."""
-
-    workspace: Workspace | None = None
-    findings: tuple[Finding, ...] = ()
-
-    @property
-    def is_ours(self) -> bool:
-        return bool(self.workspace or self.findings)
-
-
-@dataclass(frozen=True)
-class _Run:
-    task: asyncio.Task[None]
-    progress: ProgressBar
+HOLD = 0.4
+"""How long the marks on the previous text stay, in the hope of replacing them without a flicker."""
 
 
 class Session:
-    """Every event reads the files again, and a result is shown only beside the very text it came from."""
+    """Every event reads the files again, and a result is sent only for the very text it came from."""
 
-    def __init__(self, server: LanguageServer, checker: Checker | None, path: Path, uri: str) -> None:
+    def __init__(self, server: LanguageServer, checker: Checker, path: Path, uri: str) -> None:
         self._server = server
         self._checker = checker
         self._path = path
         self._uri = uri
-        self._reading = _Reading()
-        self._checked: tuple[Workspace, Result] | None = None
-        self._run: _Run | None = None
-        self._pause: asyncio.TimerHandle | None = None
-        self._marked_uris: set[str] = set()
-        self._shown: Sequence[Finding] = ()
+        self._publisher = Publisher(server, uri)
+        self._pause = Timer(TYPING_PAUSE, self._follow_edits)
+        self._hold = Timer(HOLD, self._publish)
+        self._bar: ProgressBar | None = None
+        # With neither of these two, the files belong to some other tool.
+        self._inquiry: Inquiry | None = None
+        self._failure: Result | None = None
+        # Kept so that undoing a stray keystroke brings back a verdict that may have taken minutes.
+        self._last_confirmed: Inquiry | None = None
 
     @property
     def folder(self) -> Folder:
         return Folder(self._server.workspace, self._path, self._uri)
 
     def edited(self) -> None:
-        self._end_pause()
-        self._pause = asyncio.get_running_loop().call_later(TYPING_PAUSE, self._follow_edits)
+        self._stop()
+        self._pause.cancel()
+        self._pause.start()
 
-    def saved(self) -> None:
+    def saved(self, *, again: bool = False) -> None:
         self._read()
-        result = self._result()
-        if not result or result.verdict not in (Verdict.VERIFIED, Verdict.VIOLATED):
-            self._start()
+        if self._inquiry:
+            self._inquiry.start_thorough(again=again)
         self._publish()
 
     def changed_on_disk(self) -> None:
-        if self._read():
-            self.saved()
-
-    def check_now(self) -> None:
-        self._checked = None
-        self.saved()
-
-    def current_findings(self) -> Sequence[Finding]:
-        if self._pause:
-            self._follow_edits()
-        else:
-            self.changed_on_disk()
-        return self._findings()
-
-    def close(self) -> None:
-        self._end_pause()
-        self._stop()
-        self._reading = _Reading()
-        self._publish()
-
-    def _follow_edits(self) -> None:
-        changed, workspace = self._read(), self._reading.workspace
-        # An editor that reloads a file sends an edit, and no save follows.
-        if changed and workspace and self.folder.has_on_disk(workspace):
-            self.saved()
-        else:
-            self._publish()
-
-    def _end_pause(self) -> None:
-        if self._pause:
-            self._pause.cancel()
-            self._pause = None
-
-    def _read(self) -> bool:
-        """Catch up with the text, and say whether it has changed."""
-        self._end_pause()
-        before = self._reading
-        try:
-            workspace = self.folder.read()
-            if workspace is None:
-                self._reading = _Reading()
-            elif workspace != before.workspace:
-                self._reading = _Reading(workspace, tuple(analyse(workspace).findings))
-        except Exception as error:
-            self._reading = _Reading(None, self._failure(error).findings)
-        changed = self._reading != before
-        if changed:
-            self._stop()
-        return changed
-
-    def _start(self) -> None:
-        workspace = self._reading.workspace
-        if self._checker and workspace and not self._run and not static_verdict(self._reading.findings):
-            progress = ProgressBar(self._server, f"Checking {self._path.name}", self._cancel)
-            self._checked = None
-            self._run = _Run(asyncio.create_task(self._check(self._checker, workspace, progress)), progress)
-
-    async def _check(self, checker: Checker, workspace: Workspace, progress: ProgressBar) -> None:
-        try:
-            result = await checker.check(workspace, progress.report)
-        except Exception as error:
-            result = self._failure(error)
-        self._run, self._checked = None, (workspace, result)
-        progress.close()
-        # Read once more, since the text may have moved on unseen: not every client watches files.
-        if self._pause:
+        if self._pause.is_running:
             self._follow_edits()
         elif self._read():
             self.saved()
+
+    def current_findings(self) -> Sequence[Finding]:
+        """What is known of the present text so far, which just after an edit is nothing."""
+        self.changed_on_disk()
+        return self._findings()
+
+    async def wait_for_lint(self) -> None:
+        self.changed_on_disk()
+        if self._inquiry:
+            await self._inquiry.wait_for_lint()
+
+    def close(self) -> None:
+        self._pause.cancel()
+        self._replace(None, None)
+        self._publish()
+
+    def _follow_edits(self) -> None:
+        self._read()
+        if inquiry := self._inquiry:
+            # An editor that reloads a file sends an edit, and no save follows.
+            if self.folder.has_on_disk(inquiry.workspace):
+                inquiry.start_thorough()
+            else:
+                inquiry.start()
+        self._publish()
+
+    def _read(self) -> bool:
+        """Catch up with the text, and say whether it has changed."""
+        self._pause.cancel()
+        try:
+            workspace, refusal = self.folder.read(), None
+        except Exception as error:
+            workspace, refusal = None, self._failed(error)
+        changed = (workspace, refusal) != (self._inquiry and self._inquiry.workspace, self._failure)
+        if changed:
+            self._replace(workspace, refusal)
+        return changed
+
+    def _replace(self, workspace: Workspace | None, refusal: Result | None) -> None:
+        self._stop()
+        if self._inquiry and self._inquiry.is_confirmed:
+            self._last_confirmed = self._inquiry
+        self._inquiry, self._failure = None, refusal
+        if self._last_confirmed and self._last_confirmed.workspace == workspace:
+            self._inquiry = self._last_confirmed
+        elif workspace:
+            self._inquiry = Inquiry(workspace, self._checker, self._answered, self._report)
+            self._hold.start()
+
+    def _answered(self) -> None:
+        # The text may have moved on unseen: not every client watches files.
+        if self._read():
+            self.saved()
         else:
             self._publish()
 
+    def _report(self, progress: Progress) -> None:
+        if self._bar:
+            self._bar.report(progress)
+
     def _cancel(self) -> None:
         self._stop()
-        self._follow_edits()
+        self._answered()
 
     def _stop(self) -> None:
-        if run := self._run:
-            self._run = None
-            run.task.cancel()
-            run.progress.close()
+        if self._inquiry:
+            self._inquiry.stop()
+        self._follow_with_bar()
 
-    def _failure(self, error: Exception) -> Result:
-        if not isinstance(error, FindingError):
-            logger.error("Failed on %s", self._path, exc_info=error)
-        return failed(error, next(iter(self.folder.documents), SPEC_FILE))
+    def _follow_with_bar(self) -> None:
+        running = self._inquiry.running if self._inquiry else []
+        if running:
+            self._bar = self._bar or ProgressBar(self._server, f"Checking {self._path.name}", self._cancel)
+            self._bar.keep_only(running)
+        elif self._bar:
+            self._bar.close()
+            self._bar = None
 
-    def _result(self) -> Result | None:
-        """The verdict on the present text, if there is one."""
-        if self._checked and self._checked[0] == self._reading.workspace:
-            return self._checked[1]
-        verdict = static_verdict(self._reading.findings)
-        return Result(verdict, self._reading.findings) if verdict else None
+    def _failed(self, error: Exception) -> Result:
+        return failure(error, next(iter(self.folder.documents), SPEC_FILE))
 
     def _findings(self) -> Sequence[Finding]:
-        return (self._result() or self._reading).findings
+        known = self._inquiry or self._failure
+        return known.findings if known else ()
 
     def _status(self) -> Status:
-        if not self._reading.is_ours:
-            return GONE
-        if self._run:
-            return CHECKING
-        if result := self._result():
-            return status_of(result)
-        return UNCHECKED if self._checker else LINT_ONLY
+        if not (inquiry := self._inquiry):
+            return status_of(self._failure, ()) if self._failure else GONE
+        if result := inquiry.result:
+            return status_of(result, inquiry.running)
+        if inquiry.is_busy:
+            return checking(inquiry.running)
+        return LINT_ONLY if self._checker.lint_only else UNCHECKED
 
     def _publish(self) -> None:
+        self._follow_with_bar()
+        inquiry = self._inquiry
+        if self._hold.is_running and inquiry and inquiry.is_busy and not inquiry.result:
+            return
+        self._hold.cancel()
+        if self._pause.is_running or (inquiry and not inquiry.is_linted):
+            self._publisher.show_status(checking(()))
+            return
         try:
-            self._send_all()
+            self._publisher.show(self._findings(), self._status(), self.folder)
         except Exception as error:
-            self._stop()
-            self._reading = _Reading(None, self._failure(error).findings)
-            self._send_all()
-
-    def _send_all(self) -> None:
-        folder, ours = self.folder, self._reading.is_ours
-        by_file = diagnostics_by_file(self._findings(), folder)
-        stale, self._marked_uris = self._marked_uris, set()
-        for name, diagnostics in by_file.items():
-            if diagnostics or (ours and name in folder.documents):
-                self._marked_uris.add(folder.uri(name))
-                self._send(folder.uri(name), diagnostics, folder.version(name))
-        for uri in stale - self._marked_uris:
-            self._send(uri, [], None)
-        # Files that were ours a moment ago get one last status, which withdraws their verdict.
-        if ours or stale:
-            self._server.protocol.notify(STATUS, self._status().params(self._uri))
-        self._refresh_lenses()
-
-    def _refresh_lenses(self) -> None:
-        before, self._shown = self._shown, self._findings()
-        if before != self._shown and client_supports(self._server, "workspace.code_lens.refresh_support"):
-            self._server.workspace_code_lens_refresh(None)
-
-    def _send(self, uri: str, diagnostics: list[types.Diagnostic], version: int | None) -> None:
-        params = types.PublishDiagnosticsParams(uri, diagnostics, version)
-        self._server.text_document_publish_diagnostics(params)
+            self._replace(None, self._failed(error))
+            self._publisher.show(self._findings(), self._status(), self.folder)

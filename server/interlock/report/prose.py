@@ -1,6 +1,7 @@
 """The sentences that the terminal, the editor and SARIF have in common."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from interlock.core import EngineReport, Finding, Note, Progress, Result, Severity, Wait, counted, listed
 
@@ -39,6 +40,11 @@ def _effort(engine: EngineReport) -> str:
     return f"{engine.name} searched {counted(engine.states, 'state')} in {engine.seconds:.2f} s"
 
 
-def progress_line(progress: Progress) -> str:
+def progress_line(latest: Iterable[Progress]) -> str:
+    """From the latest word of each engine that is running."""
+    return "; ".join(sorted(map(_activity, latest)))
+
+
+def _activity(progress: Progress) -> str:
     line = f"{progress.engine}: {progress.activity}"
     return f"{line}, {counted(progress.states, 'state')}" if progress.states else line
