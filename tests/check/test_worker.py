@@ -44,7 +44,7 @@ def test_a_worker_finds_what_the_caller_would_and_imports_nothing_of_the_users(t
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([".", os.environ.get("PYTHONPATH", "")]))
     pool, workspace = worker.Workers(), text(DEADLOCKED)
     assert pool.check(workspace, EXPLORER, Control()).findings == check(workspace, EXPLORER).findings
-    assert [finding.code for finding in pool.lint(text(MISSPELT), Control())][0] is Code.UNKNOWN_CHANNEL
+    assert pool.lint(text(MISSPELT), Control())[0].code is Code.UNKNOWN_CHANNEL
     pool.close()
 
 

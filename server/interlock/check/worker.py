@@ -75,7 +75,7 @@ class Workers:
 
     def lint(self, workspace: Workspace, control: Control) -> tuple[Finding, ...]:
         try:
-            return self._run(partial(lint, workspace), control, OVERTIME)
+            return self._run(partial(_lint, workspace), control, OVERTIME)
         except WorkerError as error:
             message = f"the process that reads these files {error}"
             span = (workspace.spec or workspace.topology).span()
@@ -203,7 +203,7 @@ def _send(message: object, pipe: IO[bytes]) -> None:
     pipe.flush()
 
 
-def lint(workspace: Workspace, _: Control) -> tuple[Finding, ...]:
+def _lint(workspace: Workspace, _: Control) -> tuple[Finding, ...]:
     return analyse(workspace).findings
 
 

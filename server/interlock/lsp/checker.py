@@ -9,17 +9,17 @@ from functools import partial
 from threading import Event
 from typing import TypeVar
 
-from interlock.check import Engine
-from interlock.check.worker import Workers, lint
+from interlock.check import Engine, Options
+from interlock.check.worker import Workers
 from interlock.core import Control, Finding, Progress, Result
-from interlock.lsp.settings import Settings
-from interlock.protocol import Workspace
+from interlock.protocol import Workspace, analyse
 
 QUICK_SECONDS = 3
 QUICK_MEGABYTES = 500
 PLACES = 2
 
 _T = TypeVar("_T")
+_LINT_THREADS = ThreadPoolExecutor(PLACES, thread_name_prefix="lint")
 
 
 class Job(Enum):
@@ -38,19 +38,14 @@ class Job(Enum):
 class Checker:
     """Cancelling the caller's task stops its job, which keeps its place in the queue until it is gone."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.lint_only = settings.lint_only
-        self._options = settings.options
+    def __init__(self, options: Options) -> None:
+        self._options = options
         self._queues = {job: ThreadPoolExecutor(PLACES, thread_name_prefix=job.name) for job in Job}
         self._workers = Workers()
-
-    def warm_up(self) -> None:
-        if not self.lint_only:
-            self._workers.warm_up()
+        self._workers.warm_up()
 
     async def lint(self, workspace: Workspace) -> tuple[Finding, ...]:
-        work = partial(lint if self.lint_only else self._workers.lint, workspace)
-        return await self._run(Job.LINT, work, lambda _: None)
+        return await self._run(Job.LINT, partial(self._workers.lint, workspace), lambda _: None)
 
     async def check(self, workspace: Workspace, job: Job, report: Callable[[Progress], None]) -> Result:
         """`report` is called on the event loop."""
@@ -77,3 +72,9 @@ class Checker:
             return await loop.run_in_executor(self._queues[job], work, Control(abandoned.is_set, relay))
         finally:
             abandoned.set()
+
+
+async def lint_in_thread(workspace: Workspace) -> tuple[Finding, ...]:
+    """For a server that may start no process."""
+    analysis = await asyncio.get_running_loop().run_in_executor(_LINT_THREADS, analyse, workspace)
+    return analysis.findings

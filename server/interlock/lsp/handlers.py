@@ -49,8 +49,7 @@ def _is_worth_logging(record: logging.LogRecord) -> bool:
 
 def _initialize(server: Server, params: types.InitializeParams) -> None:
     settings, problems = read_settings(params.initialization_options)
-    server.checker = Checker(settings)
-    server.checker.warm_up()
+    server.checker = None if settings.lint_only else Checker(settings.options)
     if problems:
         message = f"Interlock is using defaults in place of bad options: {'; '.join(problems)}."
         server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, message))

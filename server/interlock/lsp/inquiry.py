@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from interlock.check import Engine, combine, static_verdict
 from interlock.core import Code, Finding, FindingError, Progress, Result, Verdict
-from interlock.lsp.checker import Checker, Job
+from interlock.lsp.checker import Checker, Job, lint_in_thread
 from interlock.protocol import SPEC_FILE, Workspace
 from interlock.report import failed
 
@@ -19,7 +19,7 @@ class Inquiry:
     def __init__(
         self,
         workspace: Workspace,
-        checker: Checker,
+        checker: Checker | None,
         on_answer: Callable[[], None],
         on_progress: Callable[[Progress], None],
     ) -> None:
@@ -101,7 +101,7 @@ class Inquiry:
     def _wanted(self) -> list[Job]:
         if self._lint is None:
             return [Job.LINT]
-        if self._checker.lint_only or static_verdict(self._lint):
+        if not self._checker or static_verdict(self._lint):
             return []
         tlc = self._results.get(Engine.TLC)
         jobs = [Job.TLC] if self._thorough and not tlc else []
@@ -112,8 +112,9 @@ class Inquiry:
 
     async def _do(self, job: Job) -> None:
         if job is Job.LINT:
+            lint = self._checker.lint if self._checker else lint_in_thread
             try:
-                self._lint = await self._checker.lint(self.workspace)
+                self._lint = await lint(self.workspace)
             except Exception as error:
                 self._lint = failure(error, SPEC_FILE).findings
         else:
@@ -123,6 +124,7 @@ class Inquiry:
         self._on_answer()
 
     async def _run_engine(self, job: Job) -> None:
+        assert self._checker
         try:
             result = await self._checker.check(self.workspace, job, self._on_progress)
         except Exception as error:

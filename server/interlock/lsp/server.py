@@ -9,14 +9,14 @@ from interlock import __version__
 from interlock.lsp.checker import Checker
 from interlock.lsp.folder import file_path
 from interlock.lsp.session import Session
-from interlock.lsp.settings import Settings
 
 
 class Server(LanguageServer):
     def __init__(self) -> None:
         # The files are small, and pygls misplaces incremental edits after a form feed or U+2028.
         super().__init__("interlock", __version__, types.TextDocumentSyncKind.Full)
-        self.checker = Checker(Settings())
+        self.checker: Checker | None = None
+        """None under `lintOnly`, when nothing may be run."""
         self.sessions: dict[Path, Session] = {}
 
     def session_of(self, uri: str) -> Session | None:
@@ -25,5 +25,6 @@ class Server(LanguageServer):
 
     def shutdown(self) -> None:
         """However the connection ended. The event loop has cancelled every job by now."""
-        self.checker.close()
-        super().shutdown()
+        if self.checker:
+            self.checker.close()
+        super().shutdown()  # type: ignore[no-untyped-call]

@@ -23,7 +23,7 @@ HOLD = 0.4
 class Session:
     """Every event reads the files again, and a result is sent only for the very text it came from."""
 
-    def __init__(self, server: LanguageServer, checker: Checker, path: Path, uri: str) -> None:
+    def __init__(self, server: LanguageServer, checker: Checker | None, path: Path, uri: str) -> None:
         self._server = server
         self._checker = checker
         self._path = path
@@ -150,7 +150,7 @@ class Session:
             return status_of(result, inquiry.running)
         if inquiry.is_busy:
             return checking(inquiry.running)
-        return LINT_ONLY if self._checker.lint_only else UNCHECKED
+        return UNCHECKED if self._checker else LINT_ONLY
 
     def _publish(self) -> None:
         self._follow_with_bar()
@@ -163,6 +163,8 @@ class Session:
             return
         try:
             self._publisher.show(self._findings(), self._status(), self.folder)
+        except BrokenPipeError:
+            pass  # The editor has gone, and the end of its input will stop the server.
         except Exception as error:
             self._replace(None, self._failed(error))
             self._publisher.show(self._findings(), self._status(), self.folder)
