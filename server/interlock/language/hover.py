@@ -1,0 +1,127 @@
+"""What a name is, in Markdown."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from textwrap import dedent
+
+from interlock.core import Span, counted, listed
+from interlock.language.context import operations
+from interlock.language.index import Index, index_of
+from interlock.language.schema import keys_of, slot_at
+from interlock.language.symbols import Kind, Symbol
+from interlock.language.text.json import loose_json
+from interlock.language.vocabulary import SETTINGS, WORDS
+from interlock.protocol import CONFIG_FILE, TOPOLOGY_FILE, Workspace
+from interlock.protocol.standard import OPS, quoted
+
+_MOST_LINES = 15
+_VERBS = {"send": "sends", "receive": "receives", "acquire": "acquires", "release": "releases"}
+
+
+@dataclass(frozen=True, slots=True)
+class Hover:
+    span: Span
+    markdown: str
+
+
+def hover(workspace: Workspace, file: str, offset: int) -> Hover | None:
+    index = index_of(workspace)
+    if here := index.at(file, offset):
+        cards = ("\n\n".join(filter(None, _card(index, symbol))) for symbol in here.symbols)
+        return Hover(here.span, "\n\n---\n\n".join(cards))
+    if file == TOPOLOGY_FILE:
+        slot = slot_at(loose_json(workspace.topology), offset + 1)
+        if slot and slot.item and slot.takes_key and offset < slot.span.end:
+            schema = keys_of(slot.container).get(slot.item.text)
+            return Hover(slot.item.span, schema["description"]) if schema else None
+        return None
+    if file == CONFIG_FILE:
+        for section in index.config.sections:
+            span = section.span.source.span(section.span.start, section.span.start + len(section.keyword))
+            word = SETTINGS.get(section.keyword) or SETTINGS.get(f"{section.keyword}S")
+            if word and span.start <= offset <= span.end:
+                return Hover(span, word.meaning)
+        return None
+    token = index.outline.token_before(offset + 1)
+    if token.text in WORDS and offset < token.end and not token.is_field:
+        return Hover(token.span(index.outline.source), WORDS[token.text].meaning)
+    return None
+
+
+def _card(index: Index, symbol: Symbol) -> Iterator[str]:
+    yield f"{symbol.kind} {_code(symbol.name)}" + (f" of {_code(symbol.owner)}" if symbol.owner else "")
+    declared = index.declared
+    if agent := declared.agents.get(symbol):
+        channels = declared.channels.values()
+        yield "A service: a run may end while it waits for a message." if agent.service else ""
+        yield _sentence("Sends on", (each.id for each in channels if agent.id in each.senders))
+        yield _sentence("Receives from", (each.id for each in channels if agent.id in each.receivers))
+        yield _sentence("May call", agent.tools)
+    elif channel := declared.channels.get(symbol):
+        yield f"From {_codes(channel.senders) or 'nobody'} to {_codes(channel.receivers) or 'nobody'}."
+        yield _sentence("Carries", map(quoted, channel.labels))
+        yield _uses(index, symbol)
+    elif resource := declared.resources.get(symbol):
+        units = f"Starts with {counted(resource.initial, 'free unit')}."
+        yield "One agent holds it at a time." if symbol.kind is Kind.LOCK else units
+        yield "A run may use units up." if resource.consumable else ""
+        yield _uses(index, symbol)
+    elif symbol.kind is Kind.MESSAGE:
+        yield _lines(
+            "Used", [each.span for each in index.of(symbol) if each.span.source == index.outline.source]
+        )
+    elif symbol.kind is Kind.STEP:
+        yield "One step: no other agent moves between this label and the next."
+        tasks = (tasks.first(symbol.name) for tasks in declared.root.entries("state_tasks"))
+        yield _sentence("Its task is", filter(None, tasks))
+    elif symbol.kind is Kind.MACRO and symbol.name in OPS:
+        yield WORDS[symbol.name].meaning
+    elif symbol.kind is Kind.CONSTANT:
+        yield from (_block(each.span) for each in index.config.constants if each.name.name == symbol.name)
+    elif symbol.kind is Kind.PROCESS:
+        yield _sentence("Run by", index.names.agents_of(index.names.units[symbol]))
+    elif unit := index.names.units.get(symbol):
+        yield _block(unit.span)
+    else:
+        yield _block(symbol.span.source.line(symbol.span.line))
+
+
+def _uses(index: Index, target: Symbol) -> str:
+    sites = defaultdict(list)
+    for unit in index.outline.units:
+        for op, name, symbol in operations(index.names, unit):
+            if symbol is target:
+                who = _codes(index.names.agents_of(unit)) or _code(unit.name.text)
+                sites[f"- {who} {_VERBS[op.event]}"].append(name.span(index.outline.source))
+    return "\n".join(_lines(use, spans) for use, spans in sites.items())
+
+
+def _lines(lead: str, spans: list[Span]) -> str:
+    lines = list(dict.fromkeys(str(span.line) for span in spans))
+    return f"{lead} at line{'s' * (len(lines) > 1)} {listed(lines)}." if lines else ""
+
+
+def _sentence(lead: str, texts: Iterable[str]) -> str:
+    return f"{lead} {codes}." if (codes := _codes(texts)) else ""
+
+
+def _codes(texts: Iterable[str]) -> str:
+    return listed(map(_code, texts))
+
+
+def _code(text: str) -> str:
+    """The user's text, which no Markdown in it can escape from."""
+    line = "".join(character if character.isprintable() else " " for character in text)
+    return f"{_fence(line, 1)} {line} {_fence(line, 1)}" if "`" in line else f"`{line or ' '}`"
+
+
+def _block(span: Span) -> str:
+    lines = dedent(" " * (span.column - 1) + "\n".join(span.text.splitlines())).splitlines()
+    text = "\n".join(line[:200] for line in lines[:_MOST_LINES]) + "\n..." * (len(lines) > _MOST_LINES)
+    return f"{_fence(text, 3)}interlock-protocol\n{text}\n{_fence(text, 3)}"
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
