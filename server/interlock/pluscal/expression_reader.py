@@ -42,10 +42,6 @@ _PRECEDENCE = {
     "mod": {10, 11}, "minus": {11}, "times": {10, 11, 12, 13}, "mul": {13}, "div": {13}, "circ": {13},
     "pow": {14},
 }  # fmt: skip
-_PREFIX_PRECEDENCE = {
-    "negative": {12},
-    **{name: {10, 11, 12, 13} for name in ("domain", "powerset", "union")},
-}
 _ASSOCIATIVE = {"land", "lor", "compose", "cup", "cap", "plus", "minus", "times", "mul", "circ"}
 _CHAINED = {"land", "lor", "times", "compose"}
 
@@ -130,8 +126,6 @@ class ExpressionReader:
             case "bound_op":
                 return Call(span, self.name(inner[0]), self.expressions(inner[1:]))
             case "bound_prefix_op":
-                if inner[1].type == "bound_infix_op":
-                    self._require_order(node, inner[0], inner[1].named_children[1])
                 return Apply(span, inner[0].type, (self.expression(inner[1]),))
             case "conj_list" | "disj_list":
                 items = self.expressions([parts(item)[0] for item in inner])
@@ -216,8 +210,7 @@ class ExpressionReader:
         return Call(self.span(node), self.name(symbol), arguments)
 
     def _require_order(self, node: Node, outer: Node, inner: Node) -> None:
-        levels = _PRECEDENCE.get(outer.type) or _PREFIX_PRECEDENCE.get(outer.type, set())
-        overlap = levels & _PRECEDENCE.get(inner.type, set())
+        overlap = _PRECEDENCE.get(outer.type, set()) & _PRECEDENCE.get(inner.type, set())
         if overlap and not (outer.type == inner.type and outer.type in _ASSOCIATIVE):
             first, second = (
                 self.span(op).text for op in sorted((outer, inner), key=lambda op: op.start_byte)

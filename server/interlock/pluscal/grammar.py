@@ -50,7 +50,13 @@ class ParserInput:
         return Span(self.source, bisect_right(self._ends, start), bisect_right(self._ends, end))
 
     def span_of(self, node: Node) -> Span:
-        return self.span(*node.byte_range)
+        """Without the white space that some nodes take in: a bulleted list reaches to the next token."""
+        start, end = node.byte_range
+        if start < end and (self.code[start].isspace() or self.code[end - 1].isspace()):
+            text = self.code[start:end].lstrip()
+            start = end - len(text)
+            end = start + len(text.rstrip())
+        return self.span(start, end)
 
 
 def _widths(code: str) -> list[int]:

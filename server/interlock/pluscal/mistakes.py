@@ -15,6 +15,7 @@ _DEFINITION_HEAD = re.compile(r"\w*(?:\([\w, ]*\))? *")
 _NAME_LIST = re.compile(
     r"^(?:CONSTANTS?|EXTENDS)\s++\w++(?:, *+\w++)*+(?:(?P<gap> +)\w|(?P<comma>,) *\n)", re.MULTILINE
 )
+_FRESH_LINE = re.compile(rf"{_DEFINITION_HEAD.pattern}==| *(?:/\\|\\/)")
 # Each trial parses the text up to the error again.
 _MOST_REPARSED = 400_000
 _MOST_TRIALS = 20
@@ -64,9 +65,15 @@ def describe_error(text: ParserInput, code: str, position: int) -> Finding:
     for correction in islice(_corrections(text, code, position, start), trials):
         if _gets_further(code, correction, max(end, correction.end)):
             return _corrected(text, correction)
-    last = _token_before(code, position)
-    if "\n" in code[position:start] and code[last] in "+-*/\\<>=|#~,":
-        return Finding(Code.SYNTAX, "something is missing after this", text.span(last, position))
+    # The parser may take the first words of the next definition or bullet for the missing part.
+    line_start = code.rfind("\n", 0, start) + 1
+    above = len(code[:line_start].rstrip())
+    begins_anew = position <= line_start or _FRESH_LINE.match(code, line_start)
+    is_operator = code[above - 1 : above] in tuple("+-*/\\<=|#~,") and not code.endswith("==", 0, above)
+    if begins_anew and is_operator and not code.endswith("---", 0, above):
+        return Finding(
+            Code.SYNTAX, "something is missing after this", text.span(_token_before(code, above), above)
+        )
     span = text.span(start, end)
     return Finding(Code.SYNTAX, f"{_shown(span.text)} was not expected here", span, _hint(code, position))
 

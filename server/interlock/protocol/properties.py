@@ -177,7 +177,7 @@ class PropertyReader:
         for name in () if keyword in ("INVARIANT", "CONSTRAINT") else section.names:
             if name.name == _USUAL.get(keyword):
                 continue
-            if self._reported_as_keyword(name):
+            if keyword != "CHECK_DEADLOCK" and self._reported_as_keyword(name):
                 return
             setting = f"{keyword} {name.name}"
             detail = _WHY_IGNORED.get(keyword, "")

@@ -8,6 +8,7 @@ from interlock.core import Edit, Span
 from interlock.pluscal import Module
 from interlock.pluscal.expressions import Apply, Definition, Name, operands
 from interlock.protocol.scaffold import templates
+from interlock.protocol.scaffold.layout import past_comments
 from interlock.protocol.scaffold.templates import AT_END, Conjuncts
 from interlock.protocol.standard import DEFAULT_BOUND
 
@@ -81,15 +82,25 @@ def definition_edits(
         is_tunable = any(mark in new and mark in part.code for mark in ("\\inSeq(", ")<"))
         return is_tunable or sorted(re.findall(r"\w+", new)) == sorted(re.findall(r"\w+", part.code))
 
-    kept = [part for part in parts if stays(part)]
+    kept = {part for part in parts if stays(part)}
     covered = {part.subject for part in kept}
-    added = [text for subject, text in wanted.items() if subject not in covered]
+    added = {subject: text for subject, text in wanted.items() if subject not in covered}
     if not added and len(kept) == len(parts):
         return
-    inner = {comment for part in kept for comment in module.plain.comments_in(part.span)}
-    comments = [f"{each.text}\n" for each in module.plain.comments_in(definition.span) if each not in inner]
-    text = templates.definition(definition.name.name, [*(_dedented(part.span) for part in kept), *added])
-    yield Edit(definition.span, "".join(comments) + text)
+    plain, source = module.plain, module.source
+    loose = dict.fromkeys(plain.comments_in(definition.span))
+    lines, ends_in_comment = [], False
+    for part in parts:
+        if text := _dedented(part.span) if part in kept else added.pop(part.subject, ""):
+            end = min(past_comments(plain, part.span).end, definition.span.end)
+            carried = source.span(part.span.start if part in kept else part.span.end, end)
+            for comment in plain.comments_in(carried):
+                del loose[comment]
+            lines.append(text + source.text[part.span.end : end])
+            ends_in_comment = end > part.span.end
+    above = "".join(f"{comment.text}\n" for comment in loose)
+    text = templates.definition(definition.name.name, [*lines, *added.values()])
+    yield Edit(definition.span, above + text + ("\n" if ends_in_comment and not added else ""))
 
 
 def _dedented(span: Span) -> str:

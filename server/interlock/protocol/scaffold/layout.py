@@ -37,7 +37,7 @@ def with_its_line(span: Span) -> Span:
 def past_comments(plain: PlainText, span: Span) -> Span:
     """The end of a range, or of the comments that follow it on its line."""
     source, end = span.source, span.after
-    for comment in plain.comments_in(source.span(span.end, len(source.text))):
+    for comment in plain.comments_in(source.span(span.end, source.line(end.line).end)):
         if not _INDENT.fullmatch(source.text, end.end, comment.start):
             break
         end = comment.after
