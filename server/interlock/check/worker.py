@@ -215,7 +215,9 @@ def serve() -> None:
     Thread(target=_listen, args=[jobs], daemon=True).start()
     Thread(target=_keep_watch, daemon=True).start()
     check(starter(), Options(Engine.EXPLORER))  # Loads the grammars, and whatever is imported late.
+    # A parse or a search makes many objects and few cycles.
     gc.freeze()
+    gc.set_threshold(50_000)
     try:
         while True:
             job, cancel = jobs.get()

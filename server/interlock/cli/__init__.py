@@ -1,11 +1,17 @@
 """The terminal adapter. Each command is the function of that name in the module of that name."""
 
+import atexit
+import gc
 import sys
 
 from interlock.cli.status import ExitStatus
 
 
 def main() -> None:
+    # Imports make many objects and little garbage.
+    # Collecting less often, and not at exit, speeds up every run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         # Imported here so that Ctrl-C during start-up is clean too.
         from interlock.cli.app import create_app
