@@ -1,4 +1,4 @@
-import { readdirSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { example, expect, SERVER, test } from "./rig";
 
@@ -16,13 +16,6 @@ test("a deadlock is shown with its steps, corrected and verified", async ({ mach
     await expect(vscode.language).toHaveText("Interlock Protocol");
   });
 
-  await test.step("an edit withdraws the verdict, and saving checks again", async () => {
-    await vscode.replaceLine(lineOf("A writer and an editor"), "\\* Two agents and two locks 🔒");
-    await vscode.expectVerdict("unchecked");
-    await vscode.save();
-    await vscode.expectVerdict("violated");
-  });
-
   await test.step("a click on the verdict lists the deadlock and its steps", async () => {
     await vscode.goToLine(lineOf("w_wait:"));
     await expect(vscode.errorSquiggles.first()).toBeVisible();
@@ -36,12 +29,33 @@ test("a deadlock is shown with its steps, corrected and verified", async ({ mach
     await vscode.page.screenshot({ path: testInfo.outputPath("deadlock.png") });
   });
 
-  await test.step("one lock order verifies", async () => {
-    await vscode.replaceLine(lineOf("e_index:") + 1, "acquire_lock(page);");
-    await vscode.replaceLine(lineOf("e_page:") + 1, "acquire_lock(index);");
-    await vscode.save();
+  const lockInOrder = async (first: string, second: string) => {
+    await vscode.replaceLine(lineOf("e_index:") + 1, `acquire_lock(${first});`);
+    await vscode.replaceLine(lineOf("e_page:") + 1, `acquire_lock(${second});`);
+  };
+  const expectDetail = (text: RegExp) => expect(vscode.verdict).toHaveAttribute("aria-label", text);
+
+  await test.step("the deadlock clears, comes back and clears again without a save", async () => {
+    await vscode.replaceLine(lineOf("A writer and an editor"), "\\* Two agents and two locks 🔒");
+    await lockInOrder("page", "index");
     await vscode.expectVerdict("verified");
     await expect(vscode.problems()).toHaveCount(0);
+
+    await lockInOrder("index", "page");
+    await vscode.expectVerdict("violated");
+    await expect(vscode.findings("deadlock").first()).toContainText("writer and editor each wait");
+
+    await lockInOrder("page", "index");
+    await vscode.expectVerdict("verified");
+    await expect(vscode.problems()).toHaveCount(0);
+    await expectDetail(/tlc runs when you save/);
+    expect(readFileSync(join(machine.project, "Protocol.tla"), "utf8")).toBe(review["Protocol.tla"]);
+  });
+
+  await test.step("saving has TLC confirm the verdict", async () => {
+    await vscode.save();
+    await expectDetail(/tlc searched/);
+    await vscode.expectVerdict("verified");
     expect(readdirSync(machine.project).sort()).toEqual(Object.keys(review).sort());
   });
 
@@ -53,10 +67,11 @@ test("a deadlock is shown with its steps, corrected and verified", async ({ mach
     await vscode.expectVerdict("verified");
   });
 
-  await test.step("Check Now checks the unsaved text", async () => {
+  await test.step("Check Now runs TLC on the unsaved text", async () => {
     await vscode.replaceLine(lineOf("A writer and an editor"), "\\* One lock order");
-    await vscode.expectVerdict("unchecked");
+    await expectDetail(/tlc runs when you save/);
     await vscode.runCommand("Interlock: Check Now");
+    await expectDetail(/tlc searched/);
     await vscode.expectVerdict("verified");
     await vscode.save();
   });
