@@ -1,6 +1,7 @@
 """Explains what only the explorer finds: a run that cannot end, is cut off, or leaves a counter off."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import islice
 
 from interlock.check.story import Story, excerpt, first_line
@@ -30,7 +31,8 @@ def cannot_finish(story: Story, counterexample: Counterexample) -> Finding:
     else:
         start = "no run can finish" if len(list(islice(machine.initial_states(), 2))) == 1 else _from(story)
         message, span, detail = f"{start}: {what}", notes.pop(0).span, f"this loop has no way out; {repeats}"
-    return Finding(Code.CANNOT_FINISH, message, span, detail, tuple(notes), trace=story.trace(waits))
+    trace = replace(story.trace(waits), fatal=counterexample.doomed_at or None, loop=first)
+    return Finding(Code.CANNOT_FINISH, message, span, detail, tuple(notes), trace=trace)
 
 
 def _from(story: Story) -> str:
@@ -48,7 +50,7 @@ def counter_imbalance(story: Story, counterexample: Counterexample) -> Finding:
     assert isinstance(counter, Resource)
     value = story.end[story.machine.layout.of(counter)]
     message = f"a run ends with {counter.id} at {brief(value)}, though it starts at {counter.initial}"
-    is_short = isinstance(value, int) and value < counter.initial
+    is_short = story.machine.is_short(story.end, counter)
     fix = Fix(f"Mark {counter.id} as consumable", (mark_consumable(topology, counter),))
     fixes = (fix,) if is_short else ()
     if is_short and (out := story.units_out(counter)):

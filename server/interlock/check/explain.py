@@ -9,7 +9,7 @@ from interlock.check.guesses import FALLEN_OFF
 from interlock.check.replay import ReplayError, Transition, final_fault, replay
 from interlock.check.story import Story, excerpt, first_line
 from interlock.check.waits import stuck_agents, values_in, wait_cycle
-from interlock.core import Code, EventKind, Finding, Note, listed
+from interlock.core import Code, Event, EventKind, Finding, Note, Trace, listed
 from interlock.protocol import steps
 from interlock.protocol.lints.operations import declared_labels, wrong_endpoint
 from interlock.protocol.standard import FREE, Op
@@ -44,7 +44,15 @@ def explain(machine: Machine, counterexample: Counterexample) -> Finding:
         finding = _EXPLAINERS[code](story, counterexample)
     else:
         finding = _bare(machine, counterexample)
-    return replace(finding, trace=finding.trace or story.trace())
+    trace, invariant = finding.trace or story.trace(), counterexample.invariant
+    if fault or (invariant and not invariant.when_done):
+        trace = replace(trace, fatal=len(trace.steps) or None)
+    return replace(finding, trace=trace)
+
+
+def _blaming(story: Story, event: Event) -> Trace:
+    numbers = (n for n, step in enumerate(story.steps, 1) if any(each is event for each in step.events))
+    return replace(story.trace(), fatal=next(numbers))
 
 
 def _bare(machine: Machine, counterexample: Counterexample) -> Finding:
@@ -81,7 +89,8 @@ def _deadlock(story: Story, counterexample: Counterexample) -> Finding:
         message = f"{listed(cycle)} wait for {'each other' if len(cycle) == 2 else 'one another in a circle'}"
     waits = tuple(stuck[name].wait for name in dict.fromkeys([agent, *cycle, *stuck]))
     detail = f"{agent} {first.wait.text.replace('waits', 'waits here', 1)}"
-    return Finding(Code.DEADLOCK, message, first.wait.span, detail, trace=story.trace(waits))
+    trace = replace(story.trace(waits), cycle=tuple(cycle))
+    return Finding(Code.DEADLOCK, message, first.wait.span, detail, trace=trace)
 
 
 def _orphan_lock(story: Story, counterexample: Counterexample) -> Finding:
@@ -92,9 +101,8 @@ def _orphan_lock(story: Story, counterexample: Counterexample) -> Finding:
     holder = story.end[machine.layout.of(lock)]
     taken = story.events(lock, EventKind.ACQUIRE, EventKind.ASSIGN)[-1][1]
     message = f"{holder} still holds {lock.id} when the run ends"
-    return Finding(
-        Code.ORPHAN_LOCK, message, taken.span, f"{holder} takes {lock.id} here, and never releases it"
-    )
+    detail = f"{holder} takes {lock.id} here, and never releases it"
+    return Finding(Code.ORPHAN_LOCK, message, taken.span, detail, trace=_blaming(story, taken))
 
 
 def _undrained_channel(story: Story, counterexample: Counterexample) -> Finding:
@@ -113,6 +121,7 @@ def _undrained_channel(story: Story, counterexample: Counterexample) -> Finding:
         send.span,
         f"{sender} sends it here, but the run ends before {listed(channel.receivers, 'or')} receives it",
         notes=tuple(Note(step.span, f"the last step that {agent} takes") for agent, step in ends.items()),
+        trace=_blaming(story, send),
     )
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from interlock.check.replay import Transition
-from interlock.core import Code, Event, EventKind, Span, Step, Trace, Wait, listed
+from interlock.core import Code, EntryKind, Event, EventKind, Span, Step, Trace, Wait, listed
 from interlock.protocol import steps
-from interlock.protocol.standard import DONE, FREE, Op
+from interlock.protocol.standard import FREE, Op
 from interlock.semantics import Fault, Machine, State, Value
 from interlock.semantics.values import brief
 from interlock.topology import Channel, Resource
@@ -30,8 +30,18 @@ class Story:
         self.steps = [tell(machine, transition) for transition in transitions]
 
     def trace(self, waits: tuple[Wait, ...] = ()) -> Trace:
-        initial = _shown(self.machine, dict(enumerate(self.start)))
-        return Trace(self.machine.protocol.agents, tuple(self.steps), waits, initial)
+        machine, agents, topology = self.machine, self.machine.protocol.agents, self.machine.protocol.topology
+        return Trace(
+            agents,
+            tuple(self.steps),
+            waits,
+            _shown(machine, dict(enumerate(self.start))),
+            kinds={channel.id: EntryKind.CHANNEL for channel in topology.channels}
+            | {lock.id: EntryKind.LOCK for lock in topology.locks}
+            | {counter.id: EntryKind.COUNTER for counter in topology.counters},
+            receivers={channel.id: channel.receivers for channel in topology.channels},
+            starts={agent: place for agent in agents if (place := _place(machine, self.start, agent))},
+        )
 
     def events(self, target: Channel | Resource, *kinds: EventKind) -> list[tuple[str, Event]]:
         """With the agent of each."""
@@ -72,12 +82,20 @@ def tell(machine: Machine, transition: Transition) -> Step:
         span, phrases = decision[0], [decision[1]]
     if not events and not isinstance(attempt, Fault) and attempt.step.work:
         phrases = [f"works: {attempt.step.work}"]
-    if transition.after[machine.layout.pc[attempt.agent]] == DONE and not isinstance(attempt, Fault):
+    finishes = machine.is_done(transition.after, attempt.agent) and not isinstance(attempt, Fault)
+    if finishes:
         phrases.append("finishes")
     changed = {slot: value for slot, value in attempt.written.items() if value != transition.before[slot]}
     text = listed(phrases) or f"goes through {attempt.step.label}"
     place = first_line(span or attempt.step.span)
-    return Step(attempt.agent, attempt.step.label, place, text, events, _shown(machine, changed))
+    then = place if isinstance(attempt, Fault) else _place(machine, transition.after, attempt.agent)
+    changes = _shown(machine, changed)
+    return Step(attempt.agent, attempt.step.label, place, text, events, changes, then, finishes)
+
+
+def _place(machine: Machine, state: State, agent: str) -> Span | None:
+    step = machine.step(state, agent)
+    return first_line(step.span) if step else None
 
 
 def _shown(machine: Machine, values: dict[int, Value]) -> dict[str, str]:
@@ -95,7 +113,9 @@ def _events(machine: Machine, transition: Transition) -> Iterator[Event]:
             for index in dict.fromkeys(layout.visible[attempt.agent][name] for name in names):
                 slot, old, new = layout.slots[index], transition.before[index], transition.after[index]
                 kind, value = _effect(slot.target, attempt.agent, old, new)
-                yield Event(kind, slot.target.id if slot.target else slot.name, value, node.site)
+                rewrites = kind is EventKind.ASSIGN and isinstance(slot.target, Channel)
+                queue = tuple(map(brief, new)) if rewrites and isinstance(new, tuple) else None
+                yield Event(kind, slot.target.id if slot.target else slot.name, value, node.site, queue)
 
 
 def _effect(target: Channel | Resource | None, agent: str, old: Value, new: Value) -> tuple[EventKind, str]:

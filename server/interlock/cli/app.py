@@ -8,7 +8,7 @@ import typer
 
 from interlock import __version__
 
-COMMANDS = ("check", "new", "scaffold", "doctor", "lsp")
+COMMANDS = ("check", "trace", "new", "scaffold", "doctor", "lsp")
 
 
 def create_app(arguments: Sequence[str]) -> typer.Typer:

@@ -30,7 +30,7 @@ class Event:
     value: str
     """The message or the assigned value, as the user would write it; otherwise empty."""
     span: Span
-    queue: tuple[str, ...] = ()
+    queue: tuple[str, ...] | None = None
     """For an assignment to a channel: the messages that it leaves there."""
 
 

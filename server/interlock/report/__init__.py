@@ -1,13 +1,18 @@
 """Results in forms that people and other tools read."""
 
+from interlock.report.caption import Caption, Tone, caption_of
 from interlock.report.failure import describe_failure, failed
 from interlock.report.json_report import as_json, engine_json
 from interlock.report.prose import full_message, numbered, other_places, other_waits, progress_line, summary
 from interlock.report.sarif import as_sarif
+from interlock.report.trace_json import place_json, trace_json
 
 __all__ = [
+    "Caption",
+    "Tone",
     "as_json",
     "as_sarif",
+    "caption_of",
     "describe_failure",
     "engine_json",
     "failed",
@@ -15,6 +20,8 @@ __all__ = [
     "numbered",
     "other_places",
     "other_waits",
+    "place_json",
     "progress_line",
     "summary",
+    "trace_json",
 ]

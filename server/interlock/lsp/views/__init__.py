@@ -1,13 +1,16 @@
-"""Ways to look at a protocol and its findings."""
+"""Ways to look at a protocol and its findings. `docs/views.md` describes the messages."""
 
 from lsprotocol import types
 
 from interlock.lsp.server import Server
+from interlock.lsp.views import topology, traces
+from interlock.lsp.views.offers import code_actions, code_lenses
+
+__all__ = ["code_actions", "register"]
 
 
 def register(server: Server) -> None:
-    """Add this package's features to the server."""
-
-
-def code_actions(server: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
-    return []
+    server.feature(types.TEXT_DOCUMENT_CODE_LENS)(code_lenses)
+    server.feature(traces.TRACE)(traces.trace)
+    server.feature(traces.WALK)(traces.walk)
+    server.feature(topology.TOPOLOGY)(topology.topology)

@@ -1,0 +1,65 @@
+"""Code lenses and code actions that open the views, for a client that says it has their commands."""
+
+from lsprotocol import types
+
+from interlock.core import Finding, FindingError, counted
+from interlock.lsp.diagnostics import diagnostic
+from interlock.lsp.folder import Folder, file_path
+from interlock.lsp.server import Server
+from interlock.lsp.views.traces import traced_findings
+from interlock.protocol import CONFIG_FILE, SPEC_FILE
+
+_TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
+
+
+def code_lenses(server: Server, params: types.CodeLensParams) -> list[types.CodeLens]:
+    uri = params.text_document.uri
+    file, session = file_path(uri), server.session_of(uri)
+    if not file or not session or not _has_views(server) or not _is_ours(session.folder):
+        return []
+    lenses = [types.CodeLens(session.folder.range(each.span), show) for each, show in _traces(server, uri)]
+    if file.name != CONFIG_FILE:
+        lenses.append(
+            types.CodeLens(
+                _TOP, types.Command("Show the topology", "interlock.showTopology", arguments=[uri])
+            )
+        )
+    if file.name == SPEC_FILE and server.checker:
+        lenses.append(
+            types.CodeLens(_TOP, types.Command("Walk through a run", "interlock.walk", arguments=[uri]))
+        )
+    return lenses
+
+
+def code_actions(server: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
+    uri, kinds, kind = params.text_document.uri, params.context.only, types.CodeActionKind.QuickFix
+    session = server.session_of(uri)
+    if not session or not _has_views(server) or (kinds and kind not in kinds):
+        return []
+    return [
+        types.CodeAction(show.title, kind, [diagnostic(finding, session.folder)], command=show)
+        for finding, show in _traces(server, uri)
+        if params.range.start.line <= finding.span.line - 1 <= params.range.end.line
+    ]
+
+
+def _traces(server: Server, uri: str) -> list[tuple[Finding, types.Command]]:
+    """The findings in this file that have a trace, each with the command that shows it."""
+    file, offers = file_path(uri), []
+    for index, finding in enumerate(traced_findings(server, uri)):
+        if file and finding.trace and finding.span.source.name == file.name:
+            title = f"Show how this happens ({finding.code}, {counted(len(finding.trace.steps), 'step')})"
+            offers.append((finding, types.Command(title, "interlock.showTrace", arguments=[uri, index])))
+    return offers
+
+
+def _has_views(server: Server) -> bool:
+    experimental = server.client_capabilities.experimental
+    return isinstance(experimental, dict) and experimental.get("interlockViews") is True
+
+
+def _is_ours(folder: Folder) -> bool:
+    try:
+        return folder.read() is not None
+    except FindingError:
+        return False

@@ -1,0 +1,53 @@
+"""A trace as a Mermaid sequence diagram."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from interlock.core import Trace, counted
+from interlock.report.caption import Caption
+from interlock.report.html import SIGNATURE
+from interlock.report.pairing import holds, messages
+
+# Mermaid refuses a text of more than 50,000 characters.
+MOST_STEPS = 200
+
+
+def as_mermaid(trace: Trace, caption: Caption) -> str:
+    lanes = {agent: f"a{index}" for index, agent in enumerate(trace.agents)}
+    everyone = "a0" if len(lanes) == 1 else f"a0,a{len(lanes) - 1}"
+    skipped = max(len(trace.steps) - MOST_STEPS, 0)
+    lines = [f"%% {SIGNATURE}", *(f"participant {lane} as {_text(agent)}" for agent, lane in lanes.items())]
+    if skipped:
+        lines.append(f"Note over {everyone}: after {counted(skipped, 'earlier step')}")
+    lines += _steps(trace, lanes, skipped)
+    for wait in trace.waits:
+        lane, text = lanes[wait.agent], _text(wait.text)
+        awaited = [lanes[other] for other in wait.on if other in lanes]
+        lines.append(f"{lane}-->>{awaited[0]}: {text}" if len(awaited) == 1 else f"Note over {lane}: {text}")
+    lines.append(f"Note over {everyone}: {_text(f'{caption.label}: {caption.message}')}")
+    return "sequenceDiagram\n" + "".join(f"  {line}\n" for line in lines)
+
+
+def _steps(trace: Trace, lanes: Mapping[str, str], skipped: int) -> Iterator[str]:
+    arrows, bars = defaultdict(list), defaultdict(list)
+    for message in messages(trace):
+        head = f"{lanes[message.sender]}{'-)' if message.end else '--x'}{lanes[message.receiver]}"
+        arrows[message.start].append(f"{head}: {_text(message.text)}{'' if message.end else ' (unread)'}")
+    for hold in holds(trace):
+        if hold.end is None or hold.end > skipped:
+            bars[max(hold.start, skipped)].append(f"activate {lanes[hold.agent]}")
+            bars[hold.end or -1].append(f"deactivate {lanes[hold.agent]}")
+    yield from bars[skipped]
+    for number, step in enumerate(trace.steps[skipped:], skipped + 1):
+        if trace.loop and number == max(trace.loop, skipped + 1):
+            yield f"loop for ever, from step {trace.loop}"
+        yield f"Note over {lanes[step.agent]}: {number}. {_text(step.text)}"
+        yield from arrows[number] + bars[number]
+    if trace.loop:
+        yield "end"
+
+
+def _text(text: str) -> str:
+    """Whatever Mermaid might read as syntax or markup becomes a character code."""
+    plain = " ".join(text.split())
+    return "".join(c if c.isalnum() or c in " _.,'\"()-" else f"#{ord(c)};" for c in plain)

@@ -1,0 +1,79 @@
+"""Pairs each send in a trace with its receive, and each acquire with its release. Steps count from 1."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from interlock.core import Event, EventKind, Trace
+
+
+@dataclass(slots=True)
+class Message:
+    channel: str
+    text: str
+    sender: str
+    receiver: str
+    """Who reads it, or else the first who could."""
+    start: int
+    end: int | None = None
+
+
+@dataclass(slots=True)
+class Hold:
+    """Of a lock, or of one unit of a counter."""
+
+    resource: str
+    agent: str
+    start: int
+    end: int | None = None
+
+
+def messages(trace: Trace) -> list[Message]:
+    sent: list[Message] = []
+    queues: dict[str, list[Message]] = defaultdict(list)
+    for number, step in enumerate(trace.steps, 1):
+        for event in step.events:
+            queue = queues[event.target]
+            gone, added = _change(event, queue)
+            for message in gone:
+                message.receiver, message.end = step.agent, number
+                queue.remove(message)
+            readers = [agent for agent in trace.receivers.get(event.target, ()) if agent != step.agent]
+            for text in added:
+                queue.append(Message(event.target, text, step.agent, [*readers, step.agent][0], number))
+                sent.append(queue[-1])
+    return sent
+
+
+def _change(event: Event, queue: list[Message]) -> tuple[list[Message], list[str]]:
+    """What an event takes off a queue, and what it puts on."""
+    if event.kind is EventKind.SEND:
+        return [], [event.value]
+    if event.kind is EventKind.RECEIVE:
+        # An assignment may have reordered the queue.
+        return [message for message in queue if message.text == event.value][:1] or queue[:1], []
+    if event.queue is None:
+        return [], []
+    gone, added = [], list(event.queue)
+    for message in reversed(queue):
+        if message.text in added:
+            added.remove(message.text)
+        else:
+            gone.append(message)
+    return gone, added
+
+
+def holds(trace: Trace) -> list[Hold]:
+    """A release ends its own agent's latest hold, or else the oldest: anyone may release a counter."""
+    taken: list[Hold] = []
+    lasting: dict[str, list[Hold]] = defaultdict(list)
+    for number, step in enumerate(trace.steps, 1):
+        for event in step.events:
+            out = lasting[event.target]
+            if event.kind is EventKind.ACQUIRE:
+                out.append(Hold(event.target, step.agent, number))
+                taken.append(out[-1])
+            elif event.kind is EventKind.RELEASE and out:
+                hold = next((each for each in reversed(out) if each.agent == step.agent), out[0])
+                hold.end = number
+                out.remove(hold)
+    return taken

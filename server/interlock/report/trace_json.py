@@ -1,0 +1,53 @@
+"""A trace as the trace view reads it. `view/types.d.ts` describes the fields."""
+
+from dataclasses import asdict
+from typing import Any
+
+from interlock.core import EntryKind, Span, Step, Trace
+from interlock.report.caption import Caption
+from interlock.report.pairing import holds, messages
+
+VERSION = 1
+
+
+def trace_json(trace: Trace, caption: Caption) -> dict[str, Any]:
+    return {
+        "version": VERSION,
+        "caption": {
+            "tone": caption.tone.value,
+            "label": str(caption.label),
+            "message": caption.message,
+            "detail": caption.detail,
+            "at": place_json(caption.span),
+        },
+        "agents": [{"name": agent, "at": place_json(trace.starts.get(agent))} for agent in trace.agents],
+        "entries": [
+            {"name": name, "kind": trace.kinds.get(name, EntryKind.VARIABLE).value, "initial": value}
+            for name, value in trace.initial.items()
+        ],
+        "steps": [_step_json(step) for step in trace.steps],
+        "messages": [asdict(message) for message in messages(trace)],
+        "holds": [asdict(hold) for hold in holds(trace)],
+        "waits": [
+            {"agent": wait.agent, "text": wait.text, "on": list(wait.on), "at": place_json(wait.span)}
+            for wait in trace.waits
+        ],
+        "cycle": list(trace.cycle),
+        "fatal": trace.fatal,
+        "loop": trace.loop,
+    }
+
+
+def place_json(span: Span | None) -> dict[str, Any] | None:
+    return {"file": span.source.name, "line": span.line} if span else None
+
+
+def _step_json(step: Step) -> dict[str, Any]:
+    return {
+        "agent": step.agent,
+        "text": step.text,
+        "at": place_json(step.span),
+        "next": place_json(step.then),
+        "finishes": step.finishes,
+        "changes": list(map(list, step.changes.items())),
+    }

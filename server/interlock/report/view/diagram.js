@@ -1,0 +1,152 @@
+/** The sequence diagram: a lane for each agent, a row for each step, and who waits for whom at the foot. */
+
+import { button, html, icon, measurer, placed } from "./dom.js";
+import { drawing } from "./drawing.js";
+import { FATAL_TAG, GUTTER, Layout } from "./layout.js";
+import { agentsAt, colouring, lasting } from "./moment.js";
+
+/** @import { Place, Step, Trace } from "./types" */
+
+export class Diagram {
+  element = html("div", { class: "diagram" });
+  #lanes = html("div", { class: "lanes", "aria-hidden": "true" });
+  #steps = html("div", { class: "steps", role: "listbox", tabindex: "0", "aria-label": "Steps" });
+  #veil = html("div", { class: "veil" });
+  #sheet = html("div", { class: "sheet" });
+
+  /** @param {(position: number, place: Place | null) => void} choose */
+  constructor(choose) {
+    this.choose = choose;
+    this.element.append(this.#lanes, this.#sheet);
+  }
+
+  /**
+   * @param {Trace} trace
+   * @param {string[]} agents Those that get a lane.
+   * @returns {(position: number) => void} Moves to a position.
+   */
+  draw(trace, agents) {
+    const layout = new Layout(trace, agents, this.element.clientWidth, measurer(this.element));
+    const rows = [null, ...trace.steps].map((step, position) => this.#row(trace, layout, step, position));
+    this.#steps.replaceChildren();
+    for (const row of rows) this.#steps.append(row);
+    placed(this.#lanes, { width: layout.width });
+    placed(this.#sheet, { width: layout.width, height: layout.height });
+    const hadFocus = document.activeElement === this.#steps;
+    this.#sheet.replaceChildren(...bands(trace, layout), drawing(trace, layout), this.#steps);
+    this.#sheet.append(...this.#waits(layout), this.#veil);
+    if (hadFocus) this.focus();
+
+    return (position) => {
+      this.#steps.querySelector("[aria-selected=true]")?.setAttribute("aria-selected", "false");
+      rows[position]?.setAttribute("aria-selected", "true");
+      this.#steps.setAttribute("aria-activedescendant", `step-${position}`);
+      this.#lanes.replaceChildren(...laneHeads(trace, layout, position));
+      const atEnd = position === trace.steps.length;
+      placed(this.#veil, { top: atEnd ? layout.height : layout.top(position + 1) });
+      this.#scrollTo(layout.top(Math.max(position - 1, 0)), atEnd ? layout.height : layout.top(position + 2));
+      rows[position]?.querySelector(".anchor")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+      rows[position]?.querySelector(".label")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    };
+  }
+
+  focus() {
+    this.#steps.focus({ preventScroll: true });
+  }
+
+  /** Shows as much of a stretch as fits, its top first. @param {number} top @param {number} bottom */
+  #scrollTo(top, bottom) {
+    const visible = this.element.clientHeight - this.#lanes.offsetHeight;
+    this.element.scrollTop = Math.min(Math.max(this.element.scrollTop, bottom - visible), top);
+  }
+
+  /** @param {Trace} trace @param {Layout} layout @param {Step | null} step @param {number} position */
+  #row(trace, layout, step, position) {
+    const fatal = position === trace.fatal;
+    const line = step?.at ? `, line ${step.at.line}` : "";
+    const name = step ? `${position}. ${step.agent} ${step.text}${line}` : "Start";
+    const row = html(
+      "div",
+      {
+        class: fatal ? "step fatal" : "step",
+        id: `step-${position}`,
+        role: "option",
+        "aria-selected": "false",
+        "aria-label": fatal ? `${name}. It goes wrong here` : name,
+        title: name,
+      },
+      html("span", { class: "number" }, step ? String(position) : "start"),
+    );
+    const room = layout.labels[position - 1];
+    if (step && room) {
+      const label = html(
+        "span",
+        { class: "label" },
+        fatal && html("b", { class: "tag" }, FATAL_TAG),
+        step.text,
+      );
+      label.style.setProperty("-webkit-line-clamp", String(room.lines));
+      const anchor = placed(html("span", { class: "anchor" }), { left: layout.x(step.agent) - 30 });
+      row.append(anchor, placed(label, room.box));
+    }
+    row.addEventListener("click", () => this.choose(position, step?.at ?? null));
+    return placed(row, { height: layout.top(position + 1) - layout.top(position) });
+  }
+
+  /** @param {Layout} layout */
+  #waits(layout) {
+    return layout.waits.map(({ wait, box }) => {
+      const words = html("span", {}, html("b", {}, wait.agent), ` ${wait.text}`);
+      return placed(
+        button({ class: "wait" }, () => this.choose(Infinity, wait.at), words),
+        box,
+      );
+    });
+  }
+}
+
+/** The tinted stretches: a loop, and the waits. @param {Trace} trace @param {Layout} layout */
+function bands(trace, layout) {
+  /** @param {string} kind @param {number} top @param {number} bottom @param {string} title */
+  const band = (kind, top, bottom, title) =>
+    placed(html("div", { class: `band ${kind}` }, html("h2", {}, title)), { top, height: bottom - top });
+  const found = [];
+  if (trace.loop) {
+    const [top, bottom] = [layout.top(trace.loop), layout.top(trace.steps.length + 1)];
+    found.push(band("loop", top, bottom, "↻ repeats for ever"));
+  }
+  if (trace.waits.length) found.push(band("waits", layout.stepsEnd, layout.height, waitsTitle(trace)));
+  return found;
+}
+
+/** @param {Trace} trace */
+function waitsTitle({ caption, cycle }) {
+  if (cycle.length > 1) return `Each waits for the next: ${[...cycle, cycle[0]].join(" → ")}`;
+  return caption.tone === "fault" ? "Stuck for good" : "Waiting, for now";
+}
+
+/** Each agent's name, over what it holds. @param {Trace} trace @param {Layout} layout @param {number} position */
+function laneHeads(trace, layout, position) {
+  const [holds, colourOf] = [lasting(trace.holds, position), colouring(trace)];
+  const heads = agentsAt(trace, position)
+    .filter(({ name }) => layout.agents.includes(name))
+    .map(({ name, status }) => {
+      const held = [...new Set(holds.filter(({ agent }) => agent === name).map(({ resource }) => resource))];
+      const locks = held.flatMap((resource) => [icon("lock", colourOf(resource)), `${resource} `]);
+      const active = trace.steps[position - 1]?.agent === name ? "active" : "";
+      const head = html(
+        "div",
+        { class: `lane ${status} ${active}`, title: held.length ? `${name} holds ${held.join(", ")}` : name },
+        html("b", {}, name),
+        html(
+          "small",
+          {},
+          ...locks,
+          (status === "finished" || (status !== "next" && !locks.length)) && status,
+        ),
+      );
+      const width = Math.min(layout.lane, 128) - 4;
+      return placed(head, { left: layout.x(name) - width / 2, width });
+    });
+  return [placed(html("div", { class: "corner" }, "time ↓"), { width: GUTTER }), ...heads];
+}

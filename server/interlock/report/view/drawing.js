@@ -1,0 +1,91 @@
+/** The lines of the diagram: lanes, lock bars, messages and waits. */
+
+import { svg } from "./dom.js";
+import { BAR } from "./layout.js";
+import { colouring } from "./moment.js";
+
+/** @import { Layout } from "./layout.js" */
+/** @import { Hold, Message, Trace } from "./types" */
+
+const BEND = 5;
+
+/** @param {Trace} trace @param {Layout} layout */
+export function drawing(trace, layout) {
+  const colourOf = colouring(trace);
+  const picture = svg("svg", { width: layout.width, height: layout.height, "aria-hidden": "true" });
+  const parts = [
+    layout.agents.map((agent) => lifeline(trace, layout, agent)),
+    trace.holds.map((hold) => holdBar(layout, hold, colourOf(hold.resource))),
+    trace.messages.map((message) => messageArrow(layout, message, message.start === trace.fatal)),
+    layout.waits.map((row) => waitArrows(trace, layout, row)),
+    trace.steps.map(({ agent }, index) => {
+      const kind = index + 1 === trace.fatal ? "dot fatal" : "dot";
+      return svg("circle", { class: kind, cx: layout.x(agent), cy: layout.y(index + 1), r: 4.5 });
+    }),
+  ];
+  for (const part of parts.flat()) picture.append(part);
+  return picture;
+}
+
+/** @param {Trace} trace @param {Layout} layout @param {string} agent */
+function lifeline(trace, layout, agent) {
+  const x = layout.x(agent);
+  const last = trace.steps.findIndex((step) => step.agent === agent && step.finishes) + 1;
+  if (!last) return svg("path", { class: "lifeline", d: `M${x} 0V${layout.height}` });
+  const end = layout.y(last) + 9;
+  const gone = svg("path", { class: "gone", d: `M${x} ${end}V${layout.height}` });
+  return svg("g", { class: "lifeline" }, svg("path", { d: `M${x} 0V${end}m-7 0h14` }), gone);
+}
+
+/** @param {Layout} layout @param {Hold} hold @param {string} colour */
+function holdBar(layout, hold, colour) {
+  const y = layout.y(hold.start) - 5;
+  const height = (hold.end ? layout.y(hold.end) + 5 : layout.height) - y;
+  const shape = { class: `hold ${colour}`, x: layout.barX(hold), y, width: BAR, height, rx: 2 };
+  return svg("rect", shape, svg("title", {}, `${hold.agent} holds ${hold.resource}`));
+}
+
+/**
+ * Across to the receiver's inbox, down while it lies there, and into the step that reads it.
+ * @param {Layout} layout
+ * @param {Message} message
+ * @param {boolean} fatal
+ */
+function messageArrow(layout, message, fatal) {
+  const [from, inbox, to] = [layout.x(message.sender), layout.inboxX(message), layout.x(message.receiver)];
+  const bend = inbox > from ? BEND : -BEND;
+  const across = `M${from} ${layout.y(message.start)}V${layout.top(message.start + 1) - 11}q0 ${BEND} ${bend} ${BEND}H${inbox - bend}q${bend} 0 ${bend} ${BEND}`;
+  const title = svg("title", {}, `${message.text} on ${message.channel}`);
+  if (!message.end) {
+    const y = layout.stepsEnd - 14;
+    const line = svg("path", { d: `${across}V${y - 4}` });
+    const envelope = svg("path", { class: "envelope", d: `M${inbox - 6} ${y - 4}h12v9h-12zl6 5 6-5` });
+    return svg("g", { class: fatal ? "message unread fatal" : "message unread" }, title, line, envelope);
+  }
+  const y = layout.y(message.end);
+  const line = svg("path", { d: `${across}V${y - BEND}q0 ${BEND} ${BEND} ${BEND}H${to - 8}` });
+  return svg("g", { class: "message" }, title, line, arrowhead(to - 5, y, 1));
+}
+
+/** @param {Trace} trace @param {Layout} layout @param {Layout["waits"][number]} row */
+function waitArrows(trace, layout, { wait, y }) {
+  const x = layout.x(wait.agent);
+  const place = trace.cycle.indexOf(wait.agent);
+  const inCycle = place < 0 ? undefined : trace.cycle[(place + 1) % trace.cycle.length];
+  const arrows = wait.on
+    .filter((other) => layout.agents.includes(other))
+    .map((other) => {
+      const to = layout.x(other);
+      const direction = to > x ? 1 : -1;
+      const d = to === x ? `M${x} ${y - 4}h34a4 4 0 0 1 0 8H${x + 10}` : `M${x} ${y}H${to - 6 * direction}`;
+      const head = to === x ? arrowhead(x + 7, y + 4, -1) : arrowhead(to - direction, y, direction);
+      return svg("g", { class: other === inCycle ? "awaits cycle" : "awaits" }, svg("path", { d }), head);
+    });
+  const stop = svg("rect", { class: "stop", x: x - 5, y: y - 5, width: 10, height: 10, rx: 1 });
+  return svg("g", { class: "waiting" }, ...arrows, stop);
+}
+
+/** @param {number} x @param {number} y @param {number} direction 1 points right, and -1 left. */
+function arrowhead(x, y, direction) {
+  return svg("path", { class: "arrowhead", d: `M${x} ${y}l${-7 * direction} -4v8z` });
+}

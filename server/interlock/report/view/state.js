@@ -1,0 +1,78 @@
+/** The state at one position: what the step changed, then everything else. */
+
+import { button, html, icon } from "./dom.js";
+import { agentsAt, colouring, valuesAt } from "./moment.js";
+
+/** @import { Child } from "./dom.js" */
+/** @import { Host, Trace } from "./types" */
+
+const GROUPS = { lock: "Locks", counter: "Counters", channel: "Channels", variable: "Variables" };
+const MOST_IDLE = 4;
+
+/** @param {Trace} trace @param {number} position @param {Host} host */
+export function stateAt(trace, position, host) {
+  const values = valuesAt(trace, position);
+  const colourOf = colouring(trace);
+  /** @param {(typeof values)[number]} entry @param {Child[]} shown */
+  const row = ({ name, idle }, ...shown) => {
+    const lock = colourOf(name) && icon("lock", colourOf(name));
+    return pair([lock, name], shown, idle ? "idle" : "");
+  };
+
+  const before = valuesAt(trace, Math.max(position - 1, 0));
+  const changes = values.flatMap((entry, index) => {
+    const old = before[index]?.value;
+    const now = { ...entry, idle: false };
+    return old === entry.value ? [] : [row(now, html("span", { class: "old" }, `${old} → `), entry.value)];
+  });
+  const groups = Object.entries(GROUPS).map(([kind, title]) => {
+    const own = values.filter((entry) => entry.kind === kind);
+    const idle = own.filter((entry) => entry.idle);
+    const rows = own.filter((entry) => !entry.idle || idle.length <= MOST_IDLE);
+    const rest =
+      idle.length > MOST_IDLE
+        ? `${rows.length ? "The other" : "All"} ${idle.length} are ${idle[0]?.value}.`
+        : "";
+    return group(
+      title,
+      rows.map((entry) => row(entry, entry.value)),
+      rest,
+    );
+  });
+  return [
+    group(`Changed by step ${position}`, changes, changes.length || !position ? "" : "Nothing."),
+    group("Agents", agentRows(trace, position, host), ""),
+    ...groups,
+  ].flat();
+}
+
+/** @param {Trace} trace @param {number} position @param {Host} host */
+function agentRows(trace, position, host) {
+  const words = { next: "at", waits: "waits at", stuck: "stuck at", finished: "finished at" };
+  return agentsAt(trace, position).map(({ name, at, status }) => {
+    const link = at && button({ class: "link" }, () => host.reveal(at), `line ${at.line}`);
+    return pair(
+      [name],
+      link ? [`${words[status]} `, link] : [status === "next" ? "running" : status],
+      status,
+    );
+  });
+}
+
+/** @param {Child[]} name @param {Child[]} value @param {string} kind */
+function pair(name, value, kind) {
+  return html("div", { class: kind }, html("dt", {}, ...name), html("dd", {}, ...value));
+}
+
+/** @param {string} title @param {HTMLElement[]} rows @param {string} note */
+function group(title, rows, note) {
+  if (!rows.length && !note) return [];
+  const heading = html("h2", {}, title);
+  return html(
+    "section",
+    { "aria-label": title },
+    heading,
+    html("dl", {}, ...rows),
+    note && html("p", {}, note),
+  );
+}

@@ -1,0 +1,116 @@
+/** What the view is given. Steps count from 1, and position 0 is before the first. */
+
+export interface Place {
+  file: string;
+  line: number;
+}
+
+export interface Trace {
+  version: number;
+  caption: Caption;
+  agents: { name: string; at: Place | null }[];
+  entries: Entry[];
+  steps: Step[];
+  messages: Message[];
+  holds: Hold[];
+  /** Who cannot move after the last step. */
+  waits: Wait[];
+  /** Agents that each wait for the next, and the last for the first. */
+  cycle: string[];
+  /** The step that is the fault, or makes it certain. */
+  fatal: number | null;
+  /** The step from which the rest repeat for ever. */
+  loop: number | null;
+}
+
+export interface Caption {
+  tone: "fault" | "warning" | "success" | "open";
+  label: string;
+  message: string;
+  detail: string;
+  at: Place | null;
+}
+
+export interface Entry {
+  name: string;
+  kind: "channel" | "lock" | "counter" | "variable";
+  initial: string;
+}
+
+export interface Step {
+  agent: string;
+  text: string;
+  at: Place | null;
+  /** Where the agent stands afterwards. */
+  next: Place | null;
+  finishes: boolean;
+  changes: [name: string, value: string][];
+}
+
+/** Something that lasts from one step to a later one, or past the last. */
+export interface Interval {
+  start: number;
+  end: number | null;
+}
+
+export interface Message extends Interval {
+  channel: string;
+  text: string;
+  sender: string;
+  receiver: string;
+}
+
+export interface Hold extends Interval {
+  resource: string;
+  agent: string;
+}
+
+export interface Wait {
+  agent: string;
+  text: string;
+  on: string[];
+  at: Place | null;
+}
+
+/** What to point out in the source at one position. */
+export interface Focus {
+  current: Place | null;
+  marks: { at: Place; text: string; stuck: boolean }[];
+}
+
+/** Whatever shows the source beside the view. */
+export interface Host {
+  follow(focus: Focus): void;
+  reveal(place: Place): void;
+}
+
+/** A trace of one text, with the choices that lead through it: the start, then one for each step. */
+export interface Run {
+  trace: Trace;
+  choices: string[];
+}
+
+export interface Walk extends Run {
+  options: { choice: string; agent: string | null; text: string; at: Place | null }[];
+  /** Some options were left out. */
+  more: boolean;
+}
+
+export interface Notice {
+  text: string;
+  /** The title of a button that offers another run. */
+  offer?: string;
+}
+
+export type ToWebview =
+  | { type: "open"; run: Run | Walk | null }
+  | { type: "walked"; walk: Walk }
+  | { type: "refused"; reason: string }
+  | { type: "notice"; notice: Notice | null };
+
+export type FromWebview =
+  | { type: "ready" }
+  | { type: "accept"; offer: string }
+  | { type: "follow"; focus: Focus }
+  | { type: "reveal"; place: Place }
+  | { type: "walk"; choices: string[] };

@@ -1,0 +1,141 @@
+/** The trace view: a caption, a player, the diagram and the state. It knows nothing but a trace. */
+
+import { Diagram } from "./diagram.js";
+import { button, html } from "./dom.js";
+import { clamp } from "./layout.js";
+import { focusAt } from "./moment.js";
+import { Player } from "./player.js";
+import { stateAt } from "./state.js";
+
+/** @import { Host, Place, Trace } from "./types" */
+
+export const TRACE_VERSION = 1;
+
+export class TraceView {
+  element = html("main", { class: "view" });
+  /** For a host's own buttons. */
+  tools = html("div", { class: "tools" });
+  /** For a host's own panel, above the state. */
+  extra = html("div", { class: "extra" });
+  position = 0;
+
+  #caption = html("header", { class: "caption", "aria-live": "polite" });
+  #legend = html("p", { class: "legend" });
+  #state = html("div", { class: "state" });
+  #announcer = html("div", { class: "unseen", role: "status" });
+  #player = new Player((position) => this.go(position));
+  #diagram = new Diagram((position, place) => this.#choose(position, place));
+  /** @type {{ trace: Trace, lanes: string[], move: (position: number) => void } | undefined} */
+  #shown;
+
+  /** @param {Host} host */
+  constructor(host) {
+    this.host = host;
+    const side = html("aside", { "aria-label": "State", tabindex: "0" }, this.extra, this.#state);
+    const figure = html("div", { class: "figure" }, this.#diagram.element, this.#legend);
+    this.element.append(
+      this.#caption,
+      html("div", { class: "toolbar" }, this.#player.element, this.tools),
+      html("div", { class: "panes" }, figure, side),
+      this.#announcer,
+    );
+    document.addEventListener("keydown", (event) => this.#press(event));
+    this.#redrawOnResize();
+  }
+
+  /**
+   * It opens at the end, where the fault is, unless it is given a position.
+   * @param {Trace} trace
+   */
+  show(trace, { position = Infinity, everyone = false } = {}) {
+    const all = trace.agents.map(({ name }) => name);
+    const lanes = everyone || !trace.steps.length ? all : all.filter(involvedIn(trace));
+    this.element.dataset.tone = trace.caption.tone;
+    this.#caption.replaceChildren(...this.#captionOf(trace));
+    this.#legend.replaceChildren(...legend(trace, all.length - lanes.length));
+    this.#player.pause();
+    this.#shown = { trace, lanes, move: this.#diagram.draw(trace, lanes) };
+    this.go(position);
+  }
+
+  /** @param {number} position */
+  go(position) {
+    if (!this.#shown) return;
+    const { trace, move } = this.#shown;
+    this.position = clamp(position, 0, trace.steps.length);
+    const step = trace.steps[this.position - 1];
+    this.#player.show(this.position, trace.steps.length);
+    this.#state.replaceChildren(...stateAt(trace, this.position, this.host));
+    // The list of steps speaks for itself while it has the focus.
+    if (document.activeElement?.role !== "listbox") {
+      this.#announcer.textContent = step ? `${this.position}. ${step.agent} ${step.text}` : "Start";
+    }
+    this.host.follow(focusAt(trace, this.position));
+    move(this.position);
+  }
+
+  focus() {
+    this.#diagram.focus();
+  }
+
+  /** @param {number} position @param {Place | null} place */
+  #choose(position, place) {
+    this.#player.pause();
+    this.go(position);
+    if (place) this.host.reveal(place);
+  }
+
+  /** Keys are the player's, except where they scroll something else. @param {KeyboardEvent} event */
+  #press(event) {
+    const target = event.target instanceof Element ? event.target : document.body;
+    if (event.ctrlKey || event.metaKey || event.altKey || target.closest("aside, .source")) return;
+    if (event.key === "Enter" && target.role === "listbox") {
+      this.#choose(this.position, this.#shown?.trace.steps[this.position - 1]?.at ?? null);
+    } else {
+      this.#player.press(event);
+    }
+  }
+
+  /** @param {Trace} trace */
+  #captionOf({ caption: { label, message, detail, at } }) {
+    const title = html("h1", {}, html("span", { class: "badge" }, label), " ", message);
+    const link = at && button({ class: "link" }, () => this.host.reveal(at), `Line ${at.line}`);
+    return detail || link ? [title, html("p", {}, link, link && detail && ": ", detail)] : [title];
+  }
+
+  #redrawOnResize() {
+    let width = 0;
+    new ResizeObserver(() => {
+      const [shown, now] = [this.#shown, this.#diagram.element.clientWidth];
+      if (shown && now !== width) shown.move = this.#diagram.draw(shown.trace, shown.lanes);
+      width = now;
+      shown?.move(this.position);
+    }).observe(this.#diagram.element, { box: "border-box" });
+  }
+}
+
+/** @param {Trace} trace */
+function involvedIn(trace) {
+  const involved = new Set([
+    ...trace.steps.map(({ agent }) => agent),
+    ...trace.messages.map(({ receiver }) => receiver),
+    ...trace.waits.flatMap(({ agent, on }) => [agent, ...on]),
+  ]);
+  return (/** @type {string} */ agent) => involved.has(agent);
+}
+
+/** Explains only what is in the picture. @param {Trace} trace @param {number} hidden */
+function legend(trace, hidden) {
+  const keys = [
+    { kind: "key-hold", text: "holds", shown: trace.holds.length },
+    { kind: "key-message", text: "message", shown: trace.messages.some(({ end }) => end) },
+    { kind: "key-unread", text: "unread message", shown: trace.messages.some(({ end }) => !end) },
+    { kind: "key-wait", text: "waits for", shown: trace.waits.length },
+    {
+      kind: "",
+      text: `${hidden} ${hidden === 1 ? "agent" : "agents"} with no steps left out`,
+      shown: hidden,
+    },
+  ];
+  return keys.filter(({ shown }) => shown).map(({ kind, text }) => html("span", { class: kind }, text));
+}

@@ -1,0 +1,44 @@
+from interlock.report.pairing import Hold, Message, holds, messages
+from tests.report.traces import step, trace
+
+
+def test_messages_are_read_in_the_order_sent_by_whoever_reads_them():
+    sends = [step("a", "send", "mail", "x")] * 3
+    run = trace(*sends, step("c", "receive", "mail", "x"), step("b", "receive", "mail", "x"))
+    assert messages(run) == [
+        Message("mail", "x", "a", "c", 1, 4),
+        Message("mail", "x", "a", "b", 2, 5),
+        Message("mail", "x", "a", "b", 3, None),
+    ]
+
+
+def test_an_assignment_to_a_channel_takes_and_adds_messages():
+    sends = [step("a", "send", "mail", text) for text in "xy"]
+    run = trace(
+        *sends, step("b", "assign", "mail", queue=("x",)), step("a", "assign", "mail", queue=("x", "z"))
+    )
+    assert [(each.text, each.start, each.end) for each in messages(run)] == [
+        ("x", 1, None),
+        ("y", 2, 3),
+        ("z", 4, None),
+    ]
+
+
+def test_a_message_that_jumps_the_queue_is_read_first():
+    run = trace(
+        step("a", "send", "mail", "x"),
+        step("a", "assign", "mail", queue=("y", "x")),
+        step("b", "receive", "mail", "y"),
+    )
+    assert [(each.text, each.end) for each in messages(run)] == [("x", None), ("y", 3)]
+
+
+def test_a_variable_with_the_name_of_a_channel_leaves_it_alone():
+    run = trace(step("a", "send", "mail", "x"), step("b", "assign", "mail", "1"))
+    assert [each.end for each in messages(run)] == [None]
+
+
+def test_a_release_ends_its_own_hold_before_anothers():
+    takes = [step(agent, "acquire", "slots") for agent in "ab"]
+    run = trace(*takes, *(step(agent, "release", "slots") for agent in "bcc"))
+    assert holds(run) == [Hold("slots", "a", 1, 4), Hold("slots", "b", 2, 3)]

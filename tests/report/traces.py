@@ -1,0 +1,16 @@
+"""Traces built from a few words, as a recorded run would be: with no protocol behind them."""
+
+from interlock.core import Event, EventKind, Source, Step, Trace
+from interlock.report import Caption, Tone
+
+PLACE = Source("run.log", "one line").line(1)
+CAPTION = Caption(Tone.FAULT, "deadlock", "it is stuck")
+
+
+def step(agent, kind, target, value="", queue=None):
+    event = Event(EventKind(kind), target, value, PLACE, queue)
+    return Step(agent, "label", PLACE, f"{kind}s {value or target}", (event,))
+
+
+def trace(*steps, agents=("a", "b", "c"), **fields):
+    return Trace(agents, steps, receivers={"mail": agents}, **fields)
