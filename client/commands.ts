@@ -1,28 +1,53 @@
-import { commands, Disposable, window, workspace } from "vscode";
+import { commands, Disposable, Uri, window, workspace } from "vscode";
+import { name, publisher } from "../package.json";
 import { log } from "./log";
 import { checkRequest } from "./messages";
+import { newWorkspace } from "./newWorkspace";
 import type { Connection } from "./server/connection";
-import { isOurs } from "./workspaces";
+import type { TopologyPanel } from "./views/topology";
+import type { TracePanel } from "./views/trace";
+import { currentFile, folderOf, isOurs } from "./workspaces";
 
-export function registerCommands(connection: Connection): Disposable {
+type Action = (file: Uri, index?: number) => unknown;
+
+export function registerCommands(
+  connection: Connection,
+  traces: TracePanel,
+  topologies: TopologyPanel,
+): Disposable {
+  /** A code lens names its file. Any other caller means the one that the user is working on. */
+  const onFile = (action: Action) => async (uri?: unknown, index?: unknown) => {
+    const file = typeof uri === "string" ? Uri.parse(uri) : (currentFile() ?? lastOpened());
+    if (!file || !(await isOurs(file))) {
+      void window.showInformationMessage("Open an Interlock ir.json, or the Protocol.tla beside it, first.");
+    } else if (await connection.demand()) {
+      await action(file, typeof index === "number" ? index : 0);
+    }
+  };
+  const handlers = {
+    check: onFile(ifTrusted((file) => connection.request(checkRequest, { uri: file.toString() }))),
+    showTrace: onFile(ifTrusted((file, index) => traces.showTrace(file, index))),
+    walk: onFile(ifTrusted((file) => traces.showWalk(file))),
+    showTopology: onFile((file) => topologies.show(file)),
+    newWorkspace: () => newWorkspace(connection),
+    getStarted: () =>
+      commands.executeCommand("workbench.action.openWalkthrough", `${publisher}.${name}#start`),
+    restartServer: () => connection.restart({ byUser: true }),
+    showLog: () => log.show(),
+  };
   return Disposable.from(
-    commands.registerCommand("interlock.check", () => check(connection)),
-    commands.registerCommand("interlock.restartServer", () => connection.restart({ byUser: true })),
-    commands.registerCommand("interlock.showLog", () => log.show()),
+    ...Object.entries(handlers).map(([id, handler]) => commands.registerCommand(`interlock.${id}`, handler)),
   );
 }
 
-async function check(connection: Connection): Promise<void> {
-  const uri = window.activeTextEditor?.document.uri;
-  if (!uri || !(await isOurs(uri))) {
-    void window.showInformationMessage(
-      "Open an Interlock ir.json, or the Protocol.tla beside it, to check it.",
-    );
-  } else if (!workspace.isTrusted) {
-    void window.showInformationMessage("Interlock checks protocols only in a trusted workspace.");
-  } else {
-    if (!(await connection.ready())) await connection.restart({ byUser: true });
-    const client = await connection.ready();
-    await client?.sendRequest(checkRequest, { uri: client.code2ProtocolConverter.asUri(uri) });
-  }
+function ifTrusted(action: Action): Action {
+  return (file, index) =>
+    workspace.isTrusted
+      ? action(file, index)
+      : void window.showInformationMessage("Interlock checks protocols only in a trusted workspace.");
+}
+
+/** For when the walkthrough hides the file. */
+function lastOpened(): Uri | undefined {
+  return workspace.textDocuments.findLast(({ uri }) => folderOf(uri))?.uri;
 }

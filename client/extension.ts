@@ -9,18 +9,24 @@ import { Installer } from "./server/installer";
 import { SECTION } from "./settings";
 import { registerSnippets } from "./snippets";
 import { StatusItem } from "./status";
+import { TopologyPanel } from "./views/topology";
+import { TracePanel } from "./views/trace";
 import { isOurs, watchWorkspaces } from "./workspaces";
 
 let stopServer: (() => Promise<void>) | undefined;
 
 export function activate(context: ExtensionContext): void {
   const connection = new Connection(new Installer(context));
+  const traces = new TracePanel(connection, context.extensionUri);
+  const topologies = new TopologyPanel(connection, context.extensionUri);
   stopServer = () => connection.stop();
 
   context.subscriptions.push(
     log,
     new StatusItem(connection),
-    registerCommands(connection),
+    traces,
+    topologies,
+    registerCommands(connection, traces, topologies),
     registerSnippets(),
     watchWorkspaces(() => void claimOpenFiles(connection)),
     workspace.onDidGrantWorkspaceTrust(() => connection.reconfigure()),

@@ -1,6 +1,8 @@
 /** What the extension and the server say to each other beyond standard LSP. */
 
 import { NotificationType, RequestType } from "vscode-languageclient/node";
+import type { Trace, Walk } from "../server/interlock/report/view/types";
+import type { Graph } from "./webview/graph";
 
 export interface InitializationOptions {
   java: string | undefined;
@@ -21,7 +23,19 @@ export interface Status {
   state: "checking" | "unchecked" | "verified" | "violated" | "invalid" | "inconclusive";
   detail: string;
   engines: EngineResult[];
+  running?: string[];
 }
 
 export const statusNotification = new NotificationType<Status>("interlock/status");
 export const checkRequest = new RequestType<{ uri: string }, null, void>("interlock/check");
+export const traceRequest = new RequestType<
+  { uri: string; index?: number },
+  { revision: string; trace: Trace | null; choices: string[] },
+  void
+>("interlock/trace");
+export const walkRequest = new RequestType<
+  { uri: string; revision?: string | undefined; choices: string[] },
+  Walk & { revision: string },
+  void
+>("interlock/walk");
+export const topologyRequest = new RequestType<{ uri: string }, Graph, void>("interlock/topology");

@@ -1,10 +1,9 @@
 /** The verdict for the active file's folder, in the status bar. */
 
-import { resolve } from "node:path";
-import { Disposable, StatusBarAlignment, ThemeColor, Uri, window, workspace } from "vscode";
-import type { EngineResult, Status } from "./messages";
+import { Disposable, StatusBarAlignment, ThemeColor, type Uri, window, workspace } from "vscode";
+import { type EngineResult, type Status, traceRequest } from "./messages";
 import type { Connection } from "./server/connection";
-import { folderOf, isOurs, watchWorkspaces } from "./workspaces";
+import { currentFile, isOurs, watchWorkspaces } from "./workspaces";
 
 interface Look {
   icon: string;
@@ -29,24 +28,28 @@ const LOOKS: Record<Status["state"], Look> = {
   inconclusive: { icon: "question", background: "warningBackground", click: PROBLEMS },
 };
 
+/** The verdict, and beside it the way to the trace when there is one. */
 export class StatusItem implements Disposable {
-  private readonly item = window.createStatusBarItem("verdict", StatusBarAlignment.Left);
-  private readonly statuses = new Map<string, Status>();
+  private readonly item = window.createStatusBarItem("verdict", StatusBarAlignment.Left, 1);
+  private readonly traceItem = window.createStatusBarItem("trace", StatusBarAlignment.Left, 0.9);
   private readonly subscriptions: Disposable;
   private trouble: string | undefined;
+  private renders = 0;
 
-  constructor(connection: Connection) {
+  constructor(private readonly connection: Connection) {
     this.item.name = "Interlock";
+    this.traceItem.name = "Interlock Trace";
+    this.traceItem.text = "$(debug-alt) Show trace";
+    this.traceItem.tooltip = "Step through the schedule that goes wrong.";
+    this.traceItem.command = "interlock.showTrace";
     this.subscriptions = Disposable.from(
       this.item,
+      this.traceItem,
       window.onDidChangeActiveTextEditor(() => this.render()),
+      window.onDidChangeVisibleTextEditors(() => this.render()),
       watchWorkspaces(() => void this.render()),
-      connection.onStatus((status) => {
-        this.statuses.set(resolve(Uri.parse(status.folder).fsPath), status);
-        void this.render();
-      }),
+      connection.onStatus(() => this.render()),
       connection.onReset((trouble) => {
-        this.statuses.clear();
         this.trouble = trouble;
         void this.render();
       }),
@@ -58,12 +61,18 @@ export class StatusItem implements Disposable {
   }
 
   private async render(): Promise<void> {
-    const editor = window.activeTextEditor;
-    const ours = editor !== undefined && (await isOurs(editor.document.uri));
-    if (editor !== window.activeTextEditor) return;
-    const view = ours ? this.view(editor.document.uri) : undefined;
-    if (!view) return this.item.hide();
+    const [turn, file] = [++this.renders, currentFile()];
+    const ours = file !== undefined && (await isOurs(file));
+    if (turn !== this.renders) return;
+    const status = ours ? this.connection.statusOf(file) : undefined;
+    this.show(ours && this.trouble ? troubleView(this.trouble) : status && statusView(status));
 
+    const traced = ours && status?.state === "violated" && (await this.hasTrace(file));
+    if (turn === this.renders) this.traceItem[traced ? "show" : "hide"]();
+  }
+
+  private show(view: View | undefined) {
+    if (!view) return this.item.hide();
     this.item.text = `$(${view.icon}) Interlock: ${view.label}`;
     this.item.tooltip = [...view.details, `Click to ${view.click.hint}.`].filter(Boolean).join("\n");
     this.item.backgroundColor = view.background && new ThemeColor(`statusBarItem.${view.background}`);
@@ -71,11 +80,10 @@ export class StatusItem implements Disposable {
     this.item.show();
   }
 
-  private view(uri: Uri): View | undefined {
-    if (this.trouble) return troubleView(this.trouble);
-    const folder = folderOf(uri);
-    const status = folder === undefined ? undefined : this.statuses.get(folder);
-    return status && statusView(status);
+  /** A fault that is found by reading the text has none. */
+  private async hasTrace(file: Uri): Promise<boolean> {
+    const answer = await this.connection.request(traceRequest, { uri: file.toString() }).catch(() => null);
+    return Boolean(answer?.trace);
   }
 }
 
@@ -89,20 +97,27 @@ function troubleView(trouble: string): View {
   };
 }
 
-function statusView({ state, detail, engines }: Status): View {
+function statusView({ state, detail, engines, running = [] }: Status): View {
   if (state === "unchecked" && !workspace.isTrusted) {
     const details = ["Protocols are checked only in a trusted workspace."];
     return { icon: "shield", click: TRUST, label: "lint only", details };
   }
+  const spoken = engines.map(({ name }) => engineName(name)).join(" + ");
+  const awaited = running.length ? `${running.map(engineName).join(" + ")} running` : "";
+  const voices = [spoken, awaited].filter(Boolean).join(", ");
   // A newer server may know more states than we do.
   return {
     ...(LOOKS[state] ?? LOOKS.inconclusive),
-    label: state,
+    label: voices ? `${state} (${voices})` : state,
     details: [detail, ...engines.map(summary)],
   };
 }
 
+function engineName(name: string): string {
+  return name === "tlc" ? "TLC" : name;
+}
+
 function summary({ name, verdict, states, seconds }: EngineResult): string {
   const size = states ? `${states.toLocaleString("en")} states, ` : "";
-  return `${name}: ${verdict} (${size}${seconds.toFixed(2)} s)`;
+  return `${engineName(name)}: ${verdict} (${size}${seconds.toFixed(2)} s)`;
 }

@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { Disposable, type TextDocument, type Uri, workspace } from "vscode";
+import { Disposable, type TextDocument, type Uri, window, workspace } from "vscode";
 
 export const TOPOLOGY = "ir.json";
 export const PROTOCOL = "Protocol.tla";
@@ -14,6 +14,12 @@ export const FILE_PATTERN = `**/{${FILES.join(",")}}`;
 /** The folder of a file that has one of our three names. */
 export function folderOf(uri: Uri): string | undefined {
   return uri.scheme === "file" && FILES.includes(basename(uri.fsPath)) ? dirname(uri.fsPath) : undefined;
+}
+
+/** The active file. While a view has the focus, the file of ours that is in sight. */
+export function currentFile(): Uri | undefined {
+  const inSight = window.visibleTextEditors.find(({ document }) => folderOf(document.uri));
+  return (window.activeTextEditor ?? inSight)?.document.uri;
 }
 
 export async function isOurs(uri: Uri): Promise<boolean> {

@@ -1,34 +1,71 @@
 /** The life of the language server: started on demand, and restarted one at a time. */
 
-import { EventEmitter } from "vscode";
-import { LanguageClient, RevealOutputChannelOn, State } from "vscode-languageclient/node";
+import { resolve } from "node:path";
+import { EventEmitter, Uri } from "vscode";
+import {
+  type InitializeParams,
+  LanguageClient,
+  type RequestParam,
+  type RequestType,
+  RevealOutputChannelOn,
+  State,
+} from "vscode-languageclient/node";
 import { headline, log, reason, showFailure } from "../log";
 import { type Status, statusNotification } from "../messages";
 import { initializationOptions } from "../settings";
-import { FILE_PATTERN } from "../workspaces";
+import { FILE_PATTERN, folderOf } from "../workspaces";
 import type { Installer } from "./installer";
 import { locateServer } from "./locate";
 import { NEUTRAL_FOLDER } from "./programs";
 
-/** Keeps the library's own failures, such as "Pending response rejected", to the log. */
-class QuietClient extends LanguageClient {
+class Client extends LanguageClient {
+  protected override fillInitializeParams(params: InitializeParams): void {
+    super.fillInitializeParams(params);
+    params.capabilities.experimental = { interlockViews: true };
+  }
+
+  /** Keeps the library's own failures, such as "Pending response rejected", to the log. */
   override error(message: string, data?: unknown): void {
     super.error(message, data, false);
   }
 }
 
 export class Connection {
-  private readonly statuses = new EventEmitter<Status>();
+  private readonly statuses = new EventEmitter<string>();
+  private readonly latestStatuses = new Map<string, Status>();
   private readonly troubles = new EventEmitter<string | undefined>();
+  /** Fires with the folder that has a new status. */
   readonly onStatus = this.statuses.event;
   /** Fires when a server starts or goes, which voids its statuses, with the reason if none runs. */
   readonly onReset = this.troubles.event;
 
   private client: LanguageClient | undefined;
+  private program: string | undefined;
   private latestStart: Promise<void> | undefined;
   private requests = 0;
 
-  constructor(private readonly installer: Installer) {}
+  constructor(private readonly installer: Installer) {
+    this.onReset(() => this.latestStatuses.clear());
+  }
+
+  statusOf(file: Uri): Status | undefined {
+    return this.latestStatuses.get(folderOf(file) ?? "");
+  }
+
+  async request<Params, Answer>(
+    type: RequestType<Params, Answer, void>,
+    params: RequestParam<Params>,
+  ): Promise<Answer> {
+    const client = await this.ready();
+    if (!client) throw new Error("The Interlock server is not running.");
+    return client.sendRequest(type, params);
+  }
+
+  /** For a user's command: starts the server, or offers to install it. Returns its program if it runs. */
+  async demand(): Promise<string | undefined> {
+    if (!this.latestStart || !(await this.ready())) await this.restart({ byUser: true });
+    return (await this.ready()) && this.program;
+  }
 
   /** The running client, once any start has ended. The first call starts the server. */
   async ready(): Promise<LanguageClient | undefined> {
@@ -72,6 +109,7 @@ export class Connection {
       return;
     }
     log.info(`Starting ${program}`);
+    this.program = program;
     this.client = this.createClient(program);
     try {
       await this.client.start();
@@ -82,7 +120,7 @@ export class Connection {
   }
 
   private createClient(program: string): LanguageClient {
-    const client = new QuietClient(
+    const client = new Client(
       "interlock",
       "Interlock",
       { command: program, args: ["lsp"], options: { cwd: NEUTRAL_FOLDER } },
@@ -95,7 +133,11 @@ export class Connection {
         revealOutputChannelOn: RevealOutputChannelOn.Never,
       },
     );
-    client.onNotification(statusNotification, (status) => this.statuses.fire(status));
+    client.onNotification(statusNotification, (status) => {
+      const folder = resolve(Uri.parse(status.folder).fsPath);
+      this.latestStatuses.set(folder, status);
+      this.statuses.fire(folder);
+    });
     client.onDidChangeState(({ newState }) => {
       if (client !== this.client || newState === State.Running) return;
       this.troubles.fire(newState === State.Starting ? undefined : "The Interlock server has stopped.");

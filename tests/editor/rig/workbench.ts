@@ -1,7 +1,7 @@
 /** A VS Code window, in the terms that a user has for it. Its selectors stand here alone. */
 
 import { basename, join } from "node:path";
-import { expect, type Locator, type Page } from "@playwright/test";
+import { expect, type FrameLocator, type Locator, type Page } from "@playwright/test";
 import type { Machine } from "./machine";
 
 const ATTEMPT = { timeout: 10_000 };
@@ -35,6 +35,51 @@ export class Workbench {
     return this.page.locator(".editor-instance .monaco-editor[data-uri]");
   }
 
+  get traceItem(): Locator {
+    return this.page.locator('.statusbar-item[id="interlock.interlock.trace"]');
+  }
+
+  get cursor(): Locator {
+    return this.page.locator('.statusbar-item[id="status.editor.selection"]');
+  }
+
+  /** The page of the view that is in sight. */
+  get view(): FrameLocator {
+    return this.page.frameLocator("iframe.webview.ready:visible").frameLocator("#active-frame");
+  }
+
+  lens(title: string): Locator {
+    return this.editor.locator(".codelens-decoration a", { hasText: title });
+  }
+
+  /** What the trace view points out in the editor: the highlighted lines, and the words beside lines. */
+  pointedOut(): Promise<{ highlighted: number[]; marks: Record<string, number> }> {
+    return this.editor.evaluate((editor) => {
+      const all = (selector: string) => Array.from(editor.querySelectorAll(selector));
+      const lineOf = (part: Element) => {
+        const { top, height } = part.getBoundingClientRect();
+        const beside = (number: Element) => Math.abs(number.getBoundingClientRect().top - top) < height / 2;
+        return Number(all(".line-numbers").find(beside)?.textContent);
+      };
+      const filled = (part: Element) => getComputedStyle(part).backgroundColor !== "rgba(0, 0, 0, 0)";
+      const marks = all('.view-line [class*="TextEditorDecorationType"]').flatMap((part) => {
+        const words = /◀\s(.*)"/.exec(getComputedStyle(part, "::after").content)?.[1];
+        return words ? [[words, lineOf(part)]] : [];
+      });
+      const highlighted = all('.view-overlays [class*="TextEditorDecorationType"]')
+        .filter(filled)
+        .map(lineOf);
+      return { highlighted, marks: Object.fromEntries(marks) };
+    });
+  }
+
+  /** Answers a command's question. */
+  async answer(title: string, text: string): Promise<void> {
+    await expect(this.page.locator(".quick-input-title")).toHaveText(title);
+    await this.page.locator(".quick-input-box input").fill(text);
+    await this.page.keyboard.press("Enter");
+  }
+
   get errorSquiggles(): Locator {
     return this.editor.locator(".squiggly-error");
   }
@@ -62,8 +107,9 @@ export class Workbench {
     return within.getByRole("button", { name, exact: true });
   }
 
+  /** Whichever engines gave it. */
   async expectVerdict(verdict: string): Promise<void> {
-    await expect(this.verdict).toHaveText(`Interlock: ${verdict}`);
+    await expect(this.verdict).toContainText(`Interlock: ${verdict}`);
   }
 
   async runCommand(title: string): Promise<void> {

@@ -1,0 +1,105 @@
+/** The editor's side of a view: going to a line, and pointing lines out. */
+
+import {
+  Disposable,
+  OverviewRulerLane,
+  Range,
+  type TextEditor,
+  TextEditorRevealType,
+  ThemeColor,
+  Uri,
+  ViewColumn,
+  window,
+} from "vscode";
+import type { Focus, Place } from "../../server/interlock/report/view/types";
+import { folderOf } from "../workspaces";
+
+/** Moves the cursor to a place in the workspace of `file`. The keyboard stays with the view. */
+export async function reveal(file: Uri, place: Place, viewColumn: ViewColumn | undefined): Promise<void> {
+  const target = Uri.joinPath(file, "..", place.file);
+  if (folderOf(target) !== folderOf(file)) return;
+  const shown = window.visibleTextEditors.find((editor) => shows(editor, file, place));
+  const sibling = window.visibleTextEditors.find(({ document }) => folderOf(document.uri));
+  const elsewhere = viewColumn === ViewColumn.One ? ViewColumn.Two : ViewColumn.One;
+  await window.showTextDocument(target, {
+    viewColumn: (shown ?? sibling)?.viewColumn ?? elsewhere,
+    selection: startOf(place),
+    preserveFocus: true,
+    preview: false,
+  });
+}
+
+/** Highlights the current step's line, and writes beside each agent's line that it stands there. */
+export class Pointer implements Disposable {
+  private readonly current = window.createTextEditorDecorationType({
+    isWholeLine: true,
+    backgroundColor: new ThemeColor("editor.stackFrameHighlightBackground"),
+    outlineColor: new ThemeColor("contrastActiveBorder"),
+    outlineStyle: "dashed",
+    outlineWidth: "1px",
+    overviewRulerColor: new ThemeColor("editorOverviewRuler.rangeHighlightForeground"),
+    overviewRulerLane: OverviewRulerLane.Full,
+  });
+  private readonly free = markType("textLink.foreground");
+  private readonly stuck = markType("editorError.foreground");
+  private readonly watcher = window.onDidChangeVisibleTextEditors(() => this.paint());
+  private target: { file: Uri; focus: Focus } | undefined;
+
+  point(file: Uri, focus: Focus): void {
+    this.target = { file, focus };
+    this.paint();
+    const place = focus.current ?? focus.marks[0]?.at;
+    for (const editor of window.visibleTextEditors) {
+      if (place && shows(editor, file, place)) {
+        editor.revealRange(startOf(place), TextEditorRevealType.InCenterIfOutsideViewport);
+      }
+    }
+  }
+
+  clear(): void {
+    this.target = undefined;
+    this.paint();
+  }
+
+  dispose(): void {
+    Disposable.from(this.current, this.free, this.stuck, this.watcher).dispose();
+  }
+
+  private paint(): void {
+    const { file, focus } = this.target ?? {};
+    for (const editor of window.visibleTextEditors) {
+      const here = (place: Place) => file !== undefined && shows(editor, file, place);
+      const current = focus?.current && here(focus.current) ? [startOf(focus.current)] : [];
+      editor.setDecorations(this.current, current);
+      for (const type of [this.free, this.stuck]) {
+        const marks = focus?.marks.filter(({ at, stuck }) => here(at) && stuck === (type === this.stuck));
+        const decorations = marks?.map(({ at, text }) => ({
+          range: editor.document.lineAt(at.line - 1).range,
+          renderOptions: { after: { contentText: `◀ ${text}` } },
+        }));
+        editor.setDecorations(type, decorations ?? []);
+      }
+    }
+  }
+}
+
+/** The bar at the left is there for lines whose end is out of sight. */
+function markType(colour: string) {
+  const color = new ThemeColor(colour);
+  return window.createTextEditorDecorationType({
+    isWholeLine: true,
+    borderColor: color,
+    borderStyle: "solid",
+    borderWidth: "0 0 0 3px",
+    after: { color, margin: "0 0 0 2ch" },
+  });
+}
+
+function shows({ document }: TextEditor, file: Uri, place: Place): boolean {
+  const isThatFile = document.uri.toString() === Uri.joinPath(file, "..", place.file).toString();
+  return isThatFile && place.line <= document.lineCount;
+}
+
+function startOf({ line }: Place): Range {
+  return new Range(line - 1, 0, line - 1, 0);
+}
