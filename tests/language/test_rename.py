@@ -197,6 +197,16 @@ def test_a_label_is_followed_into_a_procedure_and_an_invariant():
     assert renamed(files, "fine").spec.text.count('"fine"') == 3
 
 
+def test_a_label_is_followed_into_the_cfg():
+    files = hub(
+        "a: receive(lefts, msg); assert Good(msg);",
+        define="Good(m) == FALSE\nBetter(m) == m \\in Wanted",
+        config='CONSTANTS Good <- Better Wanted = {"ok"}',
+    )
+    files = edited(files, "CONSTANTS Hub", "CONSTANTS Wanted, Hub")
+    assert 'Wanted = {"fine"}' in renamed(files, "fine").config.text
+
+
 def test_only_the_label_field_of_a_record_is_a_label():
     files = team(
         'a: send(drafts, [label |-> "dra$0ft", state |-> "draft"]);',

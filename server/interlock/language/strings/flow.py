@@ -7,6 +7,7 @@ from interlock.language.names import Names
 from interlock.language.strings.expressions import Follower, TooMuchWorkError
 from interlock.language.strings.values import EMPTY, Meetings, Part, Value, at, strings_of, under
 from interlock.pluscal import Module, tree
+from interlock.pluscal.config import Constant
 from interlock.pluscal.expressions import Apply, Definition, Expr, Name
 from interlock.protocol.findings import Findings
 from interlock.protocol.macros import Expander
@@ -34,10 +35,11 @@ class _Flow:
 
     def __init__(self, names: Names, module: Module, algorithm: tree.Algorithm, meetings: Meetings) -> None:
         self.algorithm, self.meetings = algorithm, meetings
-        given = [Definition(each.span, each.name, (), each.value) for each in names.config.constants]
-        self.definitions = [*module.all_definitions, *given]
+        written = {each.name.name: each for each in module.all_definitions}
+        given = {each.name.name: _given(each, written) for each in names.config.constants}
+        self.definitions = [*written.values(), *given.values()]
         self.assumptions = module.assumptions
-        self.follower = Follower({each.name.name: each for each in self.definitions}, meetings)
+        self.follower = Follower(written | given, meetings)
         self.agents = strings_of(names.declared.agents)
         self.globals = self.follower.globals
         self.globals |= _built_in(names, self.agents)
@@ -154,6 +156,12 @@ class _Flow:
             variables[name] = self.meetings.meet(variables[name], new)
             self.has_grown = True
         return bool(new)
+
+
+def _given(constant: Constant, written: Mapping[str, Definition]) -> Definition:
+    """What the cfg makes of a name: another definition, or a value."""
+    other = written.get(constant.value.name) if isinstance(constant.value, Name) else None
+    return other or Definition(constant.span, constant.name, (), constant.value)
 
 
 def _variables(owner: tree.Owner) -> tuple[tree.Variable, ...]:

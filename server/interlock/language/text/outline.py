@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from interlock.core import Source, Span
 from interlock.language.symbols import Kind
@@ -79,16 +79,13 @@ class Outline:
         )
 
     def _units(self) -> Iterator[Unit]:
-        begun: tuple[Kind | None, Token] = None, NOTHING
-        run: list[Token] = []
-        for token in self.tokens:
-            if beginning := _begins(token):
-                if run:
-                    yield Unit(*begun, run, self.source.span(run[0].start, run[-1].end))
-                begun, run = beginning, []
-            run.append(token)
-        if run:
-            yield Unit(*begun, run, self.source.span(run[0].start, run[-1].end))
+        starts = {0: (None, NOTHING)} if self.tokens else {}
+        found = {i: beginning for i, token in enumerate(self.tokens) if (beginning := _begins(token))}
+        beginnings = starts | found
+        for first, following in pairwise([*beginnings, len(self.tokens)]):
+            (kind, name), run = beginnings[first], self.tokens[first:following]
+            span = self.source.span(run[0].start, run[-1].end)
+            yield Unit(kind, name if name.end <= span.end else NOTHING, run, span)
 
 
 outline_of = lru_cache(maxsize=4)(Outline)
