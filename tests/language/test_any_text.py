@@ -7,6 +7,8 @@ from random import Random
 import pytest
 
 from interlock import language
+from interlock.protocol import analyse
+from interlock.protocol.lints.fixes import with_fixes
 from tests.language.fixtures import EXAMPLES, applied, changed, sources, team
 
 PIECES = [
@@ -28,6 +30,8 @@ def damaged(files, random):
 
 
 def ask_everything(files, source, offsets):
+    for finding in with_fixes(analyse(files).findings, files):
+        assert all(applied(files, fix.edits) != files for fix in finding.fixes if files.spec)
     folds = language.folds(files, source.name)
     assert all(1 <= fold.first < fold.last for fold in folds)
     for entry in language.document_symbols(files, source.name):
@@ -62,6 +66,11 @@ def test_deep_nesting(piece):
     files = replace(files, topology=replace(files.topology, text=files.topology.text[:-1] + piece * 1500))
     for source in sources(files):
         ask_everything(files, source, [len(source.text) // 2, len(source.text)])
+
+
+def test_a_keyword_whose_name_begins_a_definition():
+    files = team(definitions="macro Safe == TRUE")
+    ask_everything(files, files.spec, [0])
 
 
 def test_missing_files():

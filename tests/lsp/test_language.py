@@ -1,5 +1,7 @@
 """The language features through a real server. tests/language has their details."""
 
+from dataclasses import replace
+
 import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -101,3 +103,15 @@ async def test_a_plain_client_on_unsaved_text(tmp_path):
             await editor.client.text_document_completion_async(types.CompletionParams(**after(other, "{")))
             is None
         )
+
+
+async def test_a_fix_creates_the_missing_files(tmp_path):
+    written(tmp_path, replace(team(), spec=None, config=None))
+    topology, start = tmp_path / "ir.json", types.Position(0, 0)
+    async with started(LINT_ONLY) as editor:
+        editor.open(topology)
+        (action,) = await editor.fixes(topology, types.Range(start, start), [types.CodeActionKind.QuickFix])
+    *created, spec, config = action.edit.document_changes
+    uris = [(tmp_path / name).as_uri() for name in ("Protocol.tla", "Protocol.cfg")]
+    assert [each.uri for each in created] == [spec.text_document.uri, config.text_document.uri] == uris
+    assert "MODULE Protocol" in spec.edits[0].new_text

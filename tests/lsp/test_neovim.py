@@ -42,6 +42,12 @@ vim.fn.search([[send(\\zsdrafts]])
 vim.lsp.buf.rename("inbox")
 wait("the rename", function() return vim.fn.search("send(inbox", "n") > 0 end)
 vim.cmd.wall()
+
+vim.cmd.edit("../new/ir.json")
+wait("the missing protocol", function() return #vim.diagnostic.get(0) > 0 end)
+vim.lsp.buf.code_action({ apply = true })
+wait("the fix", function() return #vim.fn.getbufinfo({ bufmodified = 1 }) == 2 end)
+vim.cmd.wall()
 vim.fn.writefile({ vim.json.encode(seen) }, "seen.json")
 """
 
@@ -50,6 +56,7 @@ vim.fn.writefile({ vim.json.encode(seen) }, "seen.json")
 def test_the_documented_configuration_works(tmp_path):
     (lua,) = re.findall(r"```lua\n(.*?)```", (ROOT / "docs" / "neovim.md").read_text("utf-8"), re.DOTALL)
     project = shutil.copytree(ROOT / "examples" / "review", tmp_path / "review")
+    new = shutil.copytree(project, tmp_path / "new", ignore=shutil.ignore_patterns("Protocol.*"))
     (tmp_path / "init.lua").write_text(lua, "utf-8")
     (tmp_path / "session.lua").write_text(SESSION, "utf-8")
     homes = {f"XDG_{kind}_HOME": str(tmp_path) for kind in ("CONFIG", "DATA", "STATE", "CACHE")}
@@ -69,4 +76,5 @@ def test_the_documented_configuration_works(tmp_path):
     seen = json.loads((project / "seen.json").read_text())
     assert seen == {"other": 0, "code": "deadlock", "labels": ["accept", "revise"]}
     assert '"id": "inbox"' in (project / "ir.json").read_text()
+    assert "drafts = <<>>" in (new / "Protocol.tla").read_text()
     assert "drafts" not in (project / "Protocol.tla").read_text()

@@ -2,30 +2,43 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from lsprotocol import types
 
-from interlock.core import Edit, Finding
+from interlock.core import Edit, Finding, FindingError, Fix, Span
 from interlock.lsp.diagnostics import diagnostic
 from interlock.lsp.folder import Folder
+from interlock.protocol.lints.fixes import with_fixes
 
 
 def quick_fixes(
     findings: Iterable[Finding], name: str, selection: types.Range, folder: Folder, *, versioned: bool
 ) -> Iterator[types.CodeAction]:
     """The fixes for the selected lines of the file `name`."""
-    for finding in findings:
-        span = finding.span
-        selected = span.line - 1 <= selection.end.line and selection.start.line <= span.after.line - 1
-        if span.source.name == name and selected:
-            for fix in finding.fixes:
-                yield types.CodeAction(
-                    title=fix.title,
-                    kind=types.CodeActionKind.QuickFix,
-                    diagnostics=[diagnostic(finding, folder)],
-                    is_preferred=len(finding.fixes) == 1,
-                    edit=workspace_edit(fix.edits, folder, versioned=versioned),
-                )
+    selected = [finding for finding in findings if _is_selected(finding.span, name, selection)]
+    workspace = None
+    with suppress(FindingError):
+        workspace = folder.read() if selected else None
+    sharing: dict[Fix, list[Finding]] = defaultdict(list)
+    for finding in with_fixes(selected, workspace) if workspace else selected:
+        for fix in finding.fixes:
+            sharing[fix].append(finding)
+    for fix, mended in sharing.items():
+        # Beside a declaration, the correction of a near miss is the likelier one.
+        is_correction = [edit.span for edit in fix.edits] == [mended[0].span]
+        yield types.CodeAction(
+            title=fix.title,
+            kind=types.CodeActionKind.QuickFix,
+            diagnostics=[diagnostic(finding, folder) for finding in mended],
+            is_preferred=is_correction or len(mended[0].fixes) == 1,
+            edit=workspace_edit(fix.edits, folder, versioned=versioned),
+        )
+
+
+def _is_selected(span: Span, name: str, selection: types.Range) -> bool:
+    on_its_lines = span.line - 1 <= selection.end.line and selection.start.line <= span.after.line - 1
+    return span.source.name == name and on_its_lines
 
 
 def workspace_edit(edits: Iterable[Edit], folder: Folder, *, versioned: bool) -> types.WorkspaceEdit:
@@ -35,11 +48,13 @@ def workspace_edit(edits: Iterable[Edit], folder: Folder, *, versioned: bool) ->
         by_file[edit.span.source.name].append(types.TextEdit(folder.range(edit.span), edit.text))
     if not versioned:
         return types.WorkspaceEdit(changes={folder.uri(name): changes for name, changes in by_file.items()})
-    return types.WorkspaceEdit(
-        document_changes=[
-            types.TextDocumentEdit(
-                types.OptionalVersionedTextDocumentIdentifier(folder.uri(name), folder.version(name)), changes
-            )
-            for name, changes in by_file.items()
-        ]
-    )
+    # Creating a file that is there is an error, so a file that has appeared meanwhile is left alone.
+    missing = (name for name in by_file if name not in folder.documents and not (folder.path / name).exists())
+    created = [types.CreateFile(folder.uri(name)) for name in missing]
+    changed = [
+        types.TextDocumentEdit(
+            types.OptionalVersionedTextDocumentIdentifier(folder.uri(name), folder.version(name)), changes
+        )
+        for name, changes in by_file.items()
+    ]
+    return types.WorkspaceEdit(document_changes=[*created, *changed])

@@ -1,6 +1,6 @@
 """From the text of `ir.json` to a typed model with spans."""
 
-from interlock.topology.edits import mark_consumable
+from interlock.topology.edits import add_entry, add_label, mark_consumable
 from interlock.topology.model import Agent, Channel, Resource, ResourceKind, Topology, tla_name
 from interlock.topology.reader import looks_like_topology, read_topology
 
@@ -10,6 +10,8 @@ __all__ = [
     "Resource",
     "ResourceKind",
     "Topology",
+    "add_entry",
+    "add_label",
     "looks_like_topology",
     "mark_consumable",
     "read_topology",
