@@ -4,5 +4,6 @@
 """
 
 from interlock.explorer.engine import explore
+from interlock.explorer.survey import Survey, survey
 
-__all__ = ["explore"]
+__all__ = ["Survey", "explore", "survey"]

@@ -4,13 +4,12 @@ from dataclasses import replace
 
 from interlock.core import Code, Control, Finding, counted
 from interlock.explorer.budget import Budget, BudgetError
-from interlock.explorer.packing import FieldFullError
+from interlock.explorer.packing import with_wide_enough_fields
 from interlock.explorer.search import ErrorSightedError, Search
 from interlock.explorer.space import Space
 from interlock.explorer.witnesses import trap_witness, witness
 from interlock.semantics import Counterexample, Machine, Outcome, UndefinedError, UnsupportedError
 
-_FIELD_BITS = (8, 16, 32)
 _MOST_WARNINGS = 10
 
 
@@ -18,12 +17,7 @@ def explore(machine: Machine, *, reduce: bool, timeout: float, megabytes: int, c
     budget = Budget(timeout, megabytes, control)
     try:
         _check_constants(machine)
-        for bits in _FIELD_BITS:
-            try:
-                return _outcome(Search(Space(machine, bits, reduce, budget)))
-            except FieldFullError:
-                continue
-        raise BudgetError("its limit on the values of one variable")
+        return with_wide_enough_fields(lambda bits: _outcome(Search(Space(machine, bits, reduce, budget))))
     except UndefinedError as error:
         return Outcome(
             counterexamples=(Counterexample(Code.EVALUATION, (), span=error.span, reason=error.text),)

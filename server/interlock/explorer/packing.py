@@ -1,16 +1,27 @@
 """A state as one integer: a field for each slot, holding the number that its value was given."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from typing import TypeVar
 
 from interlock.explorer.footprints import members
 from interlock.semantics import State, Value
 
 Packed = int
+_Result = TypeVar("_Result")
 
 
 class FieldFullError(Exception):
     """A slot has had more values than its field can number. The search starts again with wider fields."""
+
+
+def with_wide_enough_fields(search: Callable[[int], _Result]) -> _Result:
+    """Narrow fields make small states, so they are tried first. Memory runs out before 32 bits do."""
+    for bits in (8, 16):
+        with suppress(FieldFullError):
+            return search(bits)
+    return search(32)
 
 
 class Packing:

@@ -139,8 +139,7 @@ class Search:
         self.exits.add(number)
         machine = self.space.machine
         for counter in machine.imbalanced_counters(state):
-            value = state[machine.layout.of(counter)]
-            is_short = isinstance(value, int) and value < counter.initial
+            is_short = machine.is_short(state, counter)
             imbalance = Counterexample(Code.COUNTER_IMBALANCE, (), target=counter)
             self.warnings.setdefault((counter, is_short), Sighting(imbalance, number))
 

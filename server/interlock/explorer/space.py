@@ -114,14 +114,18 @@ class Space:
         if place not in self._memory[agent]:
             self._memory[agent][place] = self._inputs(view, agent), {}
         mask, turns = self._memory[agent][place]
-        turn = turns[state & mask] = Turn()
         attempts = self.machine.attempts(view, self.agents[agent])
+        turn = turns[state & mask] = self._turn(state, agent, attempts)
+        turn.rivalry = self.conflicts.rivalry(view, agent, attempts)
+        return turn
+
+    def _turn(self, state: Packed, agent: int, attempts: list[Attempt]) -> Turn:
+        turn = Turn()
         for way, attempt in with_ways(attempts):
             if isinstance(attempt, Move):
                 self._add_move(turn, state, self._edge(agent, way, attempt), attempt)
             elif isinstance(attempt, Fault) and not turn.fault:
                 turn.fault = Counterexample(attempt.code, (), attempt.agent, attempt.span, attempt.reason)
-        turn.rivalry = self.conflicts.rivalry(view, agent, attempts)
         return turn
 
     def _inputs(self, view: View, agent: int) -> int:
@@ -161,10 +165,7 @@ class Space:
     def judge(self, state: View, changed: int) -> tuple[Counterexample | None, Span | None]:
         """An invariant that fails, and a bound that is passed, among those that read a changed slot."""
         evaluator = self.machine.evaluator
-        bounds = (
-            (slot, self._bounds[slot]) for slot in members(changed & self._shared) if slot in self._bounds
-        )
-        passed = next((b.span for slot, b in bounds if len(as_sequence(state[slot])) > b.most), None)
+        passed = self.queue_bound_passed(state, changed)
         for watch in self.footprints.watches:
             if changed != EVERY_SLOT and not watch.slots & changed:
                 continue
@@ -178,3 +179,7 @@ class Space:
                 return Counterexample(Code.INVARIANT, (), invariant=watch.invariant), None
             passed = passed or (None if holds else watch.formula.span)
         return None, passed
+
+    def queue_bound_passed(self, state: View, changed: int) -> Span | None:
+        bounds = ((slot, self._bounds.get(slot)) for slot in members(changed & self._shared))
+        return next((b.span for slot, b in bounds if b and len(as_sequence(state[slot])) > b.most), None)

@@ -90,11 +90,12 @@ class Machine:
         return [channel for channel in self.protocol.topology.channels if self.queue(state, channel)]
 
     def imbalanced_counters(self, state: State) -> list[Resource]:
-        def is_off(counter: Resource, value: Value) -> bool:
-            used_up = counter.consumable and isinstance(value, int) and value < counter.initial
-            return value != counter.initial and not used_up
+        off = (c for c in self.protocol.topology.counters if state[self.layout.of(c)] != c.initial)
+        return [counter for counter in off if not (counter.consumable and self.is_short(state, counter))]
 
-        return [c for c in self.protocol.topology.counters if is_off(c, state[self.layout.of(c)])]
+    def is_short(self, state: State, counter: Resource) -> bool:
+        value = state[self.layout.of(counter)]
+        return isinstance(value, int) and value < counter.initial
 
     def satisfies(self, state: View, invariant: Invariant) -> bool:
         """Raises `UndefinedError`."""

@@ -1,0 +1,1 @@
+"""Fixes for a protocol: the one gate that every patch passes, the search, and Claude."""

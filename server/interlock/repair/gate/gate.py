@@ -1,0 +1,127 @@
+"""Runs the tests on a patch, cheapest first."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from interlock.check import Engine, Options, check
+from interlock.core import Code, Control, Edit, Finding, Result, Severity, Verdict
+from interlock.protocol import Workspace
+from interlock.repair.changes import patched
+from interlock.repair.gate import behaviour, rules, scope, statements, work
+from interlock.repair.version import Version
+
+_CONTROL = Control()
+
+
+class Stage(StrEnum):
+    APPLIES = "applies"
+    INTENT = "intent"
+    SCOPE = "scope"
+    VERIFIES = "verifies"
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    accepted: bool
+    stage: Stage
+    """The last test that the patch met."""
+    reason: str
+    patched: Workspace | None = None
+    result: Result | None = None
+    """The check of the patched text, if it got that far."""
+
+
+def faults_of(result: Result) -> tuple[Finding, ...]:
+    """What there is to mend: the violations, or else the counters that end off their initial value."""
+    if result.verdict is Verdict.VIOLATED:
+        return tuple(finding for finding in result.findings if finding.code.verdict is Verdict.VIOLATED)
+    mendable = result.findings if result.verdict is Verdict.VERIFIED else ()
+    return tuple(finding for finding in mendable if finding.code is Code.COUNTER_IMBALANCE)
+
+
+class Gate:
+    """Judges each patch against the original. Any method may raise `CancelledError`."""
+
+    def __init__(self, workspace: Workspace, *, timeout: float = 30, control: Control = _CONTROL) -> None:
+        self.workspace, self.control = workspace, control
+        self.original = Version(workspace, timeout, control)
+        self.result = self.check(workspace)
+        self.faults = faults_of(self.result)
+
+    def check(self, workspace: Workspace) -> Result:
+        """With the explorer, and with TLC where the explorer has no answer."""
+        timeout = self.original.timeout
+        result = check(workspace, Options(Engine.EXPLORER, timeout=timeout), self.control)
+        if result.verdict is Verdict.INCONCLUSIVE and not result.engines[0].complete:
+            return check(workspace, Options(Engine.TLC, timeout=timeout), self.control)
+        return result
+
+    def judge(self, edits: Sequence[Edit]) -> Judgement:
+        if not self.faults:
+            return Judgement(
+                False, Stage.APPLIES, f"there is nothing to mend: the protocol is {self.result.verdict}"
+            )
+        try:
+            workspace = patched(self.workspace, edits)
+        except ValueError as error:
+            return Judgement(False, Stage.APPLIES, str(error))
+        return self.judge_version(self.original.successor(workspace))
+
+    def judge_version(self, new: Version) -> Judgement:
+        if refusal := self.screen(new):
+            return refusal
+        result = self.check(new.workspace)
+        if result.verdict is not Verdict.VERIFIED:
+            reason = f"the patched protocol is {result.verdict}: {_headline(result.findings)}"
+            return Judgement(False, Stage.VERIFIES, reason, new.workspace, result)
+        tests = (Stage.INTENT, self.lost_behaviour(new)), (Stage.VERIFIES, self._side_effects(new, result))
+        for stage, objections in tests:
+            if objection := next(objections, None):
+                return Judgement(False, stage, f"the patch {objection}", new.workspace, result)
+        return Judgement(True, Stage.VERIFIES, "the patched protocol is verified", new.workspace, result)
+
+    def screen(self, new: Version) -> Judgement | None:
+        """The tests that need no search. None if the patch passes them."""
+        old = self.original
+        if new.workspace == old.workspace:
+            return Judgement(False, Stage.APPLIES, "the patch changes nothing")
+        if not new.is_valid:
+            reason = f"the patched files are invalid: {_headline(new.findings)}"
+            return Judgement(
+                False, Stage.APPLIES, reason, new.workspace, Result(Verdict.INVALID, new.findings)
+            )
+        for stage, objections in (
+            (Stage.INTENT, rules.objections(old, new)),
+            (Stage.INTENT, statements.objections(old, new, self.faults)),
+            (Stage.INTENT, work.objections(old, new)),
+            (Stage.SCOPE, scope.objections(old, new, self.faults)),
+        ):
+            if objection := next(objections, None):
+                return Judgement(False, stage, f"the patch {objection}", new.workspace)
+        return None
+
+    def lost_behaviour(self, new: Version) -> Iterator[str]:
+        return behaviour.objections(self.original, new, self.faults)
+
+    def _side_effects(self, new: Version, result: Result) -> Iterator[str]:
+        """A fault must not be traded for a warning."""
+        old, before, after = self.original, self.original.survey, new.survey
+        left = [finding for finding in result.findings if finding.code is Code.COUNTER_IMBALANCE]
+        if left and self.faults[0].code is Code.COUNTER_IMBALANCE:
+            yield f"leaves a counter off: {left[0].message}"
+        if left and not (before and after and after.imbalanced <= before.imbalanced):
+            yield f"puts a counter off: {left[0].message}"
+        if after and after.is_cut and not (before and before.is_cut):
+            yield "lets runs go past the bound, where they are not checked"
+        old_splits, splits = ([f for f in each.findings if f.code is Code.SPLIT_STEP] for each in (old, new))
+        if len(splits) > len(old_splits):
+            yield f"needs another label: {splits[-1].message}"
+
+
+def _headline(findings: Iterable[Finding]) -> str:
+    first = min(
+        findings,
+        key=lambda finding: (finding.severity is not Severity.ERROR, finding.code is not Code.INCOMPLETE),
+    )
+    return f"{first.message} ({first.code}, {first.span.source.name}:{first.span.line})"
