@@ -100,9 +100,16 @@ def test_a_channel_with_one_end_is_offered_for_each_free_route():
 
 
 @pytest.mark.parametrize(
-    "step", ['send(second, "x");', "acquire_lock(drafts);", "acquire_lock(Len);", "send(drafts, 7);"]
+    "step",
+    [
+        'send(second, "x");',
+        "acquire_lock(drafts);",
+        "acquire_lock(Len);",
+        "send(drafts, 7);",
+        'send(drafts, "");',
+    ],
 )
-def test_nothing_is_declared_that_the_topology_would_refuse(step):
+def test_nothing_invalid_or_empty_is_declared(step):
     assert codes(sound(f"x: {step}"))
     assert [title for title in titles(sound(f"x: {step}")) if not title.startswith("Change")] == []
 

@@ -45,7 +45,7 @@ class Operations:
         label = sends[0].label.value if sends and sends[0].label else None
         targets = dict.fromkeys(self.protocol.shared.get(use.target.name) for use in sends)
         channels = [each for each in targets if isinstance(each, Channel) and label not in each.labels]
-        if not channels or not isinstance(label, str):
+        if not channels or not label or not isinstance(label, str):
             return []
         title = f"Add {quoted(label)} to the labels of {listed(channel.id for channel in channels)}"
         return [Fix(title, tuple(add_label(self.protocol.topology, each, label) for each in channels))]
