@@ -29,7 +29,7 @@ export interface Status {
 export const statusNotification = new NotificationType<Status>("interlock/status");
 export const checkRequest = new RequestType<{ uri: string }, null, void>("interlock/check");
 export const traceRequest = new RequestType<
-  { uri: string; index?: number },
+  { uri: string; finding?: number },
   { revision: string; trace: Trace | null; choices: string[] },
   void
 >("interlock/trace");

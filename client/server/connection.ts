@@ -52,13 +52,16 @@ export class Connection {
     return this.latestStatuses.get(folderOf(file) ?? "");
   }
 
+  /** Fails with the server's own words if it answers with a problem. */
   async request<Params, Answer>(
     type: RequestType<Params, Answer, void>,
     params: RequestParam<Params>,
   ): Promise<Answer> {
     const client = await this.ready();
     if (!client) throw new Error("The Interlock server is not running.");
-    return client.sendRequest(type, params);
+    const answer = await client.sendRequest(type, params);
+    if (answer instanceof Object && "problem" in answer) throw new Error(String(answer.problem));
+    return answer;
   }
 
   /** For a user's command: starts the server, or offers to install it. Returns its program if it runs. */

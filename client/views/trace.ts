@@ -110,7 +110,7 @@ export class TracePanel implements Disposable {
     try {
       const answer = await (index === undefined
         ? this.connection.request(walkRequest, { uri, choices: [] })
-        : this.connection.request(traceRequest, { uri, index }));
+        : this.connection.request(traceRequest, { uri, finding: index }));
       // Another status may have brought the run first, and the user may be stepping through it.
       if (awaited && subject.revision) return;
       if (!answer.trace) return this.notify(subject, withoutTrace(this.connection.statusOf(file)));

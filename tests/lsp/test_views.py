@@ -42,23 +42,30 @@ async def test_a_trace_is_offered_shown_and_left_for_a_walk(tmp_path):
         ]
         shown = await ask(editor, "trace", file)
         assert (shown.trace.version, shown.trace.cycle) == (1, ["writer", "editor"])
-        assert (await ask(editor, "trace", file, index=1)).trace is None
+        assert (await ask(editor, "trace", file, finding=1)).trace is None
 
         walk = await ask(editor, "walk", file, revision=shown.revision, choices=shown.choices[:2])
         assert walk.trace.caption.tone == "open"
         assert shown.choices[2] in [option.choice for option in walk.options]
 
         editor.type(file, SOUND)
-        with pytest.raises(JsonRpcException, match="files have changed"):
-            await ask(editor, "walk", file, revision=shown.revision, choices=shown.choices)
+        assert re.search(
+            "files have changed",
+            (await ask(editor, "walk", file, revision=shown.revision, choices=shown.choices)).problem,
+        )
         after = await ask(editor, "trace", file)
         assert after.trace is None
         assert after.revision != shown.revision
 
         editor.type(file, MISSPELT)
-        with pytest.raises(JsonRpcException, match=r"Mend the error in Protocol\.tla, line \d+ first"):
-            await ask(editor, "walk", file)
-        for name, params in [("walk", {"choices": [1]}), ("trace", {"index": "a"}), ("topology", {"uri": 1})]:
+        assert re.search(
+            r"Mend the error in Protocol\.tla, line \d+ first", (await ask(editor, "walk", file)).problem
+        )
+        for name, params in [
+            ("walk", {"choices": [1]}),
+            ("trace", {"finding": "a"}),
+            ("topology", {"uri": 1}),
+        ]:
             with pytest.raises(JsonRpcException, match="must"):
                 await ask(editor, name, file, **params)
 
@@ -74,8 +81,7 @@ async def test_a_client_without_the_views_is_offered_none(tmp_path):
 async def test_under_lint_only_there_is_a_topology_but_no_walk(tmp_path):
     file = lay_out(tmp_path) / "ir.json"
     async with started({"lintOnly": True}) as editor:
-        with pytest.raises(JsonRpcException, match="only linted"):
-            await ask(editor, "walk", file)
+        assert re.search("only linted", (await ask(editor, "walk", file)).problem)
         graph = await ask(editor, "topology", file)
         assert [(each.id, each.users) for each in graph.resources] == [
             ("page", ["writer", "editor"]),
@@ -86,5 +92,4 @@ async def test_under_lint_only_there_is_a_topology_but_no_walk(tmp_path):
         editor.open(tmp_path / "Protocol.tla", MISSPELT)
         assert (await ask(editor, "topology", file)).resources[0].users is None
         editor.open(file, TOPOLOGY.replace('"Lock"', "", 1))
-        with pytest.raises(JsonRpcException, match=r"ir\.json has an error at line \d+"):
-            await ask(editor, "topology", file)
+        assert re.search(r"ir\.json has an error at line \d+", (await ask(editor, "topology", file)).problem)

@@ -5,12 +5,13 @@ from lsprotocol import types
 from interlock.lsp.server import Server
 from interlock.lsp.views import topology, traces
 from interlock.lsp.views.offers import code_actions, code_lenses
+from interlock.lsp.views.requests import answering
 
 __all__ = ["code_actions", "register"]
 
 
 def register(server: Server) -> None:
     server.feature(types.TEXT_DOCUMENT_CODE_LENS)(code_lenses)
-    server.feature(traces.TRACE)(traces.trace)
-    server.feature(traces.WALK)(traces.walk)
-    server.feature(topology.TOPOLOGY)(topology.topology)
+    server.feature(traces.TRACE)(answering(traces.trace))
+    server.feature(traces.WALK)(answering(traces.walk))
+    server.feature(topology.TOPOLOGY)(answering(topology.topology))

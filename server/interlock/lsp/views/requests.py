@@ -1,20 +1,33 @@
 """What the views' requests have in common."""
 
+from collections.abc import Awaitable, Callable
 from hashlib import sha256
 from typing import Any
 
-from lsprotocol import types
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.exceptions import JsonRpcInvalidParams
 
 from interlock.core import FindingError
 from interlock.lsp.folder import FILES, Folder, file_path
 from interlock.lsp.server import Server
 from interlock.protocol import Workspace
 
+Handler = Callable[[Server, Any], Awaitable[dict[str, Any]]]
 
-def refusal(reason: str) -> JsonRpcException:
-    """An answer that the client should show to the user."""
-    return JsonRpcException(reason, types.LSPErrorCodes.RequestFailed.value)
+
+class RefusalError(Exception):
+    """The files do not allow an answer. The text says why, to the user."""
+
+
+def answering(handler: Handler) -> Handler:
+    """A refusal is an answer: as an error it would be logged with a traceback, at every keystroke."""
+
+    async def answer(server: Server, params: Any) -> dict[str, Any]:
+        try:
+            return await handler(server, params)
+        except RefusalError as error:
+            return {"problem": str(error)}
+
+    return answer
 
 
 def workspace_of(server: Server, params: Any) -> Workspace:
@@ -26,9 +39,9 @@ def workspace_of(server: Server, params: Any) -> Workspace:
     try:
         workspace = Folder(server.workspace, file.parent, uri.rpartition("/")[0]).read()
     except FindingError as error:
-        raise refusal(f"{error.finding.message}.") from None
+        raise RefusalError(f"{error.finding.message}.") from None
     if workspace is None:
-        raise refusal(f"There is no Interlock workspace in {file.parent.name}.")
+        raise RefusalError(f"There is no Interlock workspace in {file.parent.name}.")
     return workspace
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from interlock.core import Severity
 from interlock.lsp.server import Server
-from interlock.lsp.views.requests import refusal, workspace_of
+from interlock.lsp.views.requests import RefusalError, workspace_of
 from interlock.protocol import Protocol, Workspace, analyse, steps
 from interlock.report import place_json
 from interlock.topology import ResourceKind
@@ -23,7 +23,9 @@ def _graph(workspace: Workspace) -> dict[str, Any]:
     if (declared := analysis.topology) is None:
         errors = (finding for finding in analysis.findings if finding.severity is Severity.ERROR)
         first = next(error for error in errors if error.span.source == workspace.topology)
-        raise refusal(f"{workspace.topology.name} has an error at line {first.span.line}: {first.message}")
+        raise RefusalError(
+            f"{workspace.topology.name} has an error at line {first.span.line}: {first.message}"
+        )
     users = _users(analysis.protocol) if analysis.protocol else None
     return {
         "agents": [

@@ -10,7 +10,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 from interlock.check import walk as walks
 from interlock.core import Control, Finding
 from interlock.lsp.server import Server
-from interlock.lsp.views.requests import refusal, revision_of, workspace_of
+from interlock.lsp.views.requests import RefusalError, revision_of, workspace_of
 from interlock.protocol import Workspace, analyse
 from interlock.report import Caption, Tone, caption_of, place_json, trace_json
 from interlock.semantics import Machine
@@ -25,10 +25,10 @@ def traced_findings(server: Server, uri: str) -> list[Finding]:
     return [finding for finding in session.current_findings() if finding.trace] if session else []
 
 
-def trace(server: Server, params: Any) -> dict[str, Any]:
-    index = getattr(params, "index", 0)
+async def trace(server: Server, params: Any) -> dict[str, Any]:
+    index = getattr(params, "finding", 0)
     if not isinstance(index, int) or index < 0:
-        raise JsonRpcInvalidParams("index must be a whole number from 0")
+        raise JsonRpcInvalidParams("finding must be a whole number from 0")
     revision = revision_of(workspace_of(server, params))
     for finding in traced_findings(server, params.uri)[index:]:
         assert finding.trace
@@ -43,14 +43,14 @@ async def walk(server: Server, params: Any) -> dict[str, Any]:
         raise JsonRpcInvalidParams("choices must be a list of strings")
     workspace = workspace_of(server, params)
     if server.checker is None:
-        raise refusal("A protocol is only linted here, so it cannot be walked.")
+        raise RefusalError("A protocol is only linted here, so it cannot be walked.")
     if getattr(params, "revision", None) not in (None, revision_of(workspace)):
-        raise refusal("The files have changed since this run was made, so it cannot go on.")
+        raise RefusalError("The files have changed since this run was made, so it cannot go on.")
     abandoned = Event()
     try:
         return await asyncio.to_thread(_walk, workspace, choices, Control(cancelled=abandoned.is_set))
     except walks.WalkError as error:
-        raise refusal(str(error)) from None
+        raise RefusalError(str(error)) from None
     finally:
         abandoned.set()
 
@@ -60,7 +60,7 @@ def _walk(workspace: Workspace, choices: Sequence[str], control: Control) -> dic
     if analysis.protocol is None:
         first = analysis.findings[0]
         place = f"{first.span.source.name}, line {first.span.line}"
-        raise walks.WalkError(f"Mend the error in {place} first: {first.message}")
+        raise RefusalError(f"Mend the error in {place} first: {first.message}")
     walked = walks.walk(Machine(analysis.protocol), choices, control)
     return {
         "revision": revision_of(workspace),
