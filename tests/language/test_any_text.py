@@ -8,7 +8,6 @@ import pytest
 
 from interlock import language
 from interlock.protocol import analyse
-from interlock.protocol.lints.fixes import with_fixes
 from tests.language.fixtures import EXAMPLES, applied, changed, sources, team
 
 PIECES = [
@@ -30,7 +29,7 @@ def damaged(files, random):
 
 
 def ask_everything(files, source, offsets):
-    for finding in with_fixes(analyse(files).findings, files):
+    for finding in analyse(files).findings:
         assert all(applied(files, fix.edits) != files for fix in finding.fixes if files.spec)
     folds = language.folds(files, source.name)
     assert all(1 <= fold.first < fold.last for fold in folds)

@@ -7,7 +7,6 @@ import pytest
 
 from interlock.core import Code, Source
 from interlock.protocol import analyse, scaffold
-from interlock.protocol.lints.fixes import with_fixes
 from interlock.protocol.standard import Op
 from tests.language.fixtures import EDITOR, EXAMPLES, WRITER, applied, changed, edited, sources, team
 from tests.workspaces import workspace
@@ -19,21 +18,17 @@ def sound(writer="", editor=""):
     return team(WRITER + USES_SLOTS + writer, EDITOR + editor)
 
 
-def findings(files):
-    return with_fixes(analyse(files).findings, files)
-
-
 def titles(files):
-    return list(dict.fromkeys(fix.title for finding in findings(files) for fix in finding.fixes))
+    return list(dict.fromkeys(fix.title for finding in analyse(files).findings for fix in finding.fixes))
 
 
 def fixed(files, title):
-    fix = next(fix for finding in findings(files) for fix in finding.fixes if fix.title == title)
+    fix = next(fix for finding in analyse(files).findings for fix in finding.fixes if fix.title == title)
     return applied(files, fix.edits)
 
 
 def codes(files):
-    return {finding.code for finding in findings(files)}
+    return {finding.code for finding in analyse(files).findings}
 
 
 def with_endings(files, newline):
@@ -162,6 +157,6 @@ def test_an_entry_is_indented_like_the_others(title):
 def test_a_missing_protocol_is_written(spec):
     files = replace(sound(), spec=spec, config=None)
     (title,) = titles(files)
-    (fix,) = findings(files)[0].fixes
+    (fix,) = analyse(files).findings[0].fixes
     empty = replace(files, spec=Source("Protocol.tla", ""), config=Source("Protocol.cfg", ""))
     assert sources(applied(empty, fix.edits)) == sources(scaffold(files)), title

@@ -28,9 +28,9 @@ def found(files):
 
 
 def fixed(files):
-    """With the fix of its only finding."""
+    """With the first fix of its only finding."""
     [finding] = analyse(files).findings
-    [fix] = finding.fixes
+    fix = finding.fixes[0]
     return replace(
         files, spec=apply_edits(files.spec, fix.edits), config=apply_edits(files.config, fix.edits)
     )

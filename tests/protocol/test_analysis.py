@@ -138,7 +138,9 @@ def test_damaged_files_give_findings_inside_their_text_and_fixes_that_apply(seed
         for finding in analysis.findings:
             span = finding.span
             assert 0 <= span.start <= span.end <= len(span.source.text)
-            assert all(apply_edits(span.source, fix.edits) != span.source for fix in finding.fixes)
+            for fix in finding.fixes:
+                targets = {edit.span.source for edit in fix.edits}
+                assert any(apply_edits(target, fix.edits) != target for target in targets)
         try:
             updated = scaffold(files)
         except FindingError:

@@ -146,7 +146,7 @@ OTHERS = [
     ("unsafe-spec", "INSTANCE", sample("x := LET T == INSTANCE Naturals IN 1;")),
     ("unsafe-spec", "TLCSet", sample('await TLCSet("exit", TRUE);')),
     ("unsafe-spec", "TLCSet", defining('T == INSTANCE TLC\nE == T!TLCSet("pause", TRUE)')),
-    ("unsafe-spec", "TLCGet", sample('x := TLCGet("level");')),
+    ("unsafe-spec", "TLCGet", sample("x := TLCGet(1);")),
     ("unsafe-spec", "RandomElement", sample("x := RandomElement({1, 2});")),
     ("unsafe-spec", "PlusCal", defining("THEOREM PlusCal\noptions(spec) == 1")),
     ("unsafe-spec", "Interlock_", defining("Interlock_Next == TRUE")),

@@ -2,14 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 from lsprotocol import types
 
-from interlock.core import Edit, Finding, FindingError, Fix, Span
+from interlock.core import Edit, Finding, Fix, Span
 from interlock.lsp.diagnostics import diagnostic
 from interlock.lsp.folder import Folder
-from interlock.protocol.lints.fixes import with_fixes
 
 
 def quick_fixes(
@@ -17,11 +15,8 @@ def quick_fixes(
 ) -> Iterator[types.CodeAction]:
     """The fixes for the selected lines of the file `name`."""
     selected = [finding for finding in findings if _is_selected(finding.span, name, selection)]
-    workspace = None
-    with suppress(FindingError):
-        workspace = folder.read() if selected else None
     sharing: dict[Fix, list[Finding]] = defaultdict(list)
-    for finding in with_fixes(selected, workspace) if workspace else selected:
+    for finding in selected:
         for fix in finding.fixes:
             sharing[fix].append(finding)
     for fix, mended in sharing.items():

@@ -10,6 +10,7 @@ from interlock.protocol.binding import Binding, bind
 from interlock.protocol.files import SPEC_FILE, Workspace
 from interlock.protocol.findings import tidied
 from interlock.protocol.lints import declarations, operations
+from interlock.protocol.lints.fixes import with_fixes
 from interlock.protocol.lints.labels import label_findings
 from interlock.protocol.lints.safety import safety_findings
 from interlock.protocol.lints.services import service_findings
@@ -41,7 +42,7 @@ def analyse(workspace: Workspace) -> Analysis:
     if workspace.spec is None:
         message, detail = f"there is no {SPEC_FILE} beside this file", "`interlock scaffold` writes one"
         findings.append(Finding(Code.UNREADABLE, message, workspace.topology.span(), detail))
-        return Analysis(tidied(findings), None, topology)
+        return Analysis(with_fixes(tidied(findings), workspace), None, topology)
     module, syntax = _parse_module(workspace.spec)
     config, config_syntax = _parse_config(workspace.config) if workspace.config else (None, ())
     findings += (*syntax, *config_syntax, *(safety_findings(module) if module.sound else ()))
@@ -59,7 +60,9 @@ def analyse(workspace: Workspace) -> Analysis:
     except FindingError as error:
         findings.append(error.finding)
     has_error = any(finding.severity is Severity.ERROR for finding in findings)
-    return Analysis(tidied(findings), None if has_error else protocol, topology, module)
+    return Analysis(
+        with_fixes(tidied(findings), workspace), None if has_error else protocol, topology, module
+    )
 
 
 def _local_findings(binding: Binding) -> Iterator[Finding]:

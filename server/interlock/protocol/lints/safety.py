@@ -26,6 +26,8 @@ _WHY_FORBIDDEN = {
     PRIVATE_PREFIX: "names that begin so are kept for the built-in checks",
 }
 _FORBIDDEN = re.compile(rf"TLC[SG]et|JavaTime|RandomElement|PlusCal(?=\W*options)|\b{PRIVATE_PREFIX}")
+# TraceFix's optional DepthBound. With one worker, a state's level is the length of its shortest run.
+_DEPTH = re.compile(r'TLCGet\s*\(\s*"level"\s*\)')
 
 
 def safety_findings(module: Module) -> list[Finding]:
@@ -43,6 +45,8 @@ def safety_findings(module: Module) -> list[Finding]:
                 message, span = f"the module {name[0]} cannot be used", source.span(*name.span())
                 findings.unknown(Code.UNSAFE_SPEC, message, span, STANDARD_MODULES, detail)
     for found in _FORBIDDEN.finditer(code):
+        if _DEPTH.match(module.plain.text, found.start()):
+            continue
         span = source.span(*found.span())
         findings.append(
             Finding(Code.UNSAFE_SPEC, f"{found[0]} cannot be used", span, _WHY_FORBIDDEN[found[0]])
