@@ -57,11 +57,11 @@ def located(edits: Iterable[TextEdit], sources: Collection[Source]) -> tuple[Edi
                 raise EditError(f"only {listed(by_name)} can be edited, not {_shown(edit.file)}")
             found += _changes(edit, by_name[edit.file])
         except EditError as error:
-            raise EditError(f"Edit {number} does not apply: {error}.") from None
+            raise EditError(f"edit {number} does not apply: {error}") from None
     spans = sorted((edit.span for edit in found), key=lambda span: (span.source.name, span.start, span.end))
     for first, second in pairwise(spans):
         if first.source.name == second.source.name and second.start < first.end:
-            raise EditError(f"Two edits overlap at line {second.line} of {second.source.name}.")
+            raise EditError(f"two edits overlap at line {second.line} of {second.source.name}")
     return tuple(found)
 
 

@@ -16,7 +16,7 @@ Accepted = TypeVar("Accepted")
 @dataclass(frozen=True, slots=True)
 class Refusal:
     reason: str
-    """A sentence, for a person or the model."""
+    """A clause with no full stop, for a person or the model."""
     evidence: str = ""
     """More for the model, such as the counterexample that remains."""
 
@@ -36,7 +36,7 @@ def until_accepted(
     `subject` names what is asked for, such as `a fix`. Raises ModelError or CancelledError.
     """
     turns = [prompt]
-    ruling: Accepted | Refusal = Refusal("Nothing was asked.")
+    ruling: Accepted | Refusal = Refusal("nothing was asked")
     for number in range(1, rounds + 1):
         model.control.report(Progress("claude", f"writing {subject}, round {number} of {rounds}"))
         reply = model.ask(f"{instructions}\n\n{DATA_RULE}", turns, form)

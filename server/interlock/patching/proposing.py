@@ -1,6 +1,6 @@
 """Asks the model for a patch until a gate accepts one."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from textwrap import shorten
 
@@ -23,7 +23,7 @@ so a later patch must repeat the parts of an earlier one that were right. Keep t
 class Problem:
     instructions: str
     """What the files mean, and what the gate demands. It holds none of the user's text."""
-    sources: Sequence[Source]
+    sources: Collection[Source]
     """The only files that a patch may touch."""
     headline: str
     diagnosis: str
@@ -56,7 +56,7 @@ def propose_fix(
         except EditError as error:
             return Refusal(str(error))
         if not edits:
-            return Refusal("The patch has no edits.")
+            return Refusal("the patch has no edits")
         refusal = gate(edits)
         title = shorten(patch.title, _MAX_TITLE, placeholder="...") or "Apply Claude's patch"
         reason = refusal.reason if refusal else None

@@ -1,0 +1,117 @@
+"""The tools. A docstring here is what the calling model reads."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from mcp.server.mcpserver import Context
+from mcp.server.mcpserver.exceptions import ToolError
+from pydantic import Field
+
+from interlock import protocol
+from interlock.check import Engine, Options
+from interlock.check import check as check_workspace
+from interlock.core import Control
+from interlock.mcp.work import in_thread
+from interlock.patching import EditError, TextEdit, located
+from interlock.repair import changes
+from interlock.repair.gate import Gate, Stage
+from interlock.repair.mending import mend, result_json
+from interlock.repair.saving import save, sources_of
+from interlock.report.json_report import Json
+
+Where = Annotated[str, Field(description="The absolute path of the folder that holds ir.json.")]
+Write = Annotated[bool, Field(description="Whether to change the files. If false, you only get the diff.")]
+
+_DEFAULTS = Options()
+
+
+async def check(
+    path: Where,
+    context: Context,
+    engine: Annotated[
+        Engine, Field(description="explorer is the quickest; both adds TLC.")
+    ] = _DEFAULTS.engine,
+    timeout: Annotated[float, Field(gt=0, le=86_400, description="In seconds.")] = _DEFAULTS.timeout,
+) -> Json:
+    """Try every schedule of a team of agents, and find those that deadlock, race or leave work undone.
+
+    Call it after any edit to ir.json, Protocol.tla or Protocol.cfg. `verdict` is verified, violated, invalid
+    (the files have errors) or inconclusive (a limit was hit; this is not a pass). Each finding has its file
+    and line, the `steps` that lead to it, and who `waits` for whom. It reads the saved files and writes none.
+    """
+    folder, options = _folder(path), Options(engine=engine, timeout=timeout)
+
+    def work(control: Control) -> Json:
+        result = check_workspace(protocol.read_workspace(folder), options, control)
+        return result_json(folder, result)
+
+    return await in_thread(work, context)
+
+
+async def repair(path: Where, context: Context, write: Write = False) -> Json:
+    """Search for a small fix for a violated protocol. Any fix that it gives is already verified.
+
+    Try it before editing by hand: it keeps every agent, work step and message, and calls no model. `status`
+    is found, mended (written), no-fix, nothing-to-mend, inconclusive or invalid; `fix` has a title and a
+    diff; `before` is the check of the files as they were. After no-fix, write a patch for judge_patch.
+    """
+    folder = _folder(path)
+    return await in_thread(lambda control: mend(folder, control, write=write).as_json(folder), context)
+
+
+async def judge_patch(path: Where, edits: list[TextEdit], context: Context, write: Write = False) -> Json:
+    """Test your own patch for a violated protocol, before any file changes.
+
+    Unlike check, it also refuses a patch that verifies only because it deletes work or weakens a rule. If
+    `accepted` is false, nothing is written, `stage` and `reason` say why, and `after` may hold the check of
+    the patched text. Each call starts from the saved files, so send the whole patch every time.
+    """
+    folder = _folder(path)
+    return await in_thread(lambda control: _judged(folder, edits, write, control), context)
+
+
+async def scaffold(path: Where, context: Context, write: Write = False) -> Json:
+    """Create Protocol.tla and Protocol.cfg from ir.json, or update their declarations after ir.json changed.
+
+    Process bodies, comments and definitions are kept. A new agent gets a body marked TODO that lists the
+    operations open to it: replace that, then call check. ir.json looks like this:
+    {"agents": [{"id": "a"}, {"id": "b"}],
+     "resources": [{"id": "page", "type": "Lock"},
+                   {"id": "gpu", "type": "Counter", "config": {"initial": 2}}],
+     "channels": [{"id": "drafts", "from": "a", "to": "b", "labels": ["draft"]}]}
+    """
+    folder = _folder(path)
+
+    def work(_: Control) -> Json:
+        old = protocol.read_workspace(folder)
+        new = protocol.scaffold(old)
+        return {"diff": changes.diff(old, new), "written": save(folder, old, new) if write else []}
+
+    return await in_thread(work, context)
+
+
+def _judged(folder: Path, edits: list[TextEdit], write: bool, control: Control) -> Json:
+    old = protocol.read_workspace(folder)
+    answer: Json = {"accepted": False, "stage": Stage.APPLIES, "diff": "", "after": None, "written": []}
+    try:
+        spans = located(edits, sources_of(old).values())
+    except EditError as error:
+        return answer | {"reason": str(error)}
+    judgement = Gate(old, control=control).judge(spans)
+    answer |= {"accepted": judgement.accepted, "stage": judgement.stage, "reason": judgement.reason}
+    if judgement.result:
+        answer["after"] = result_json(folder, judgement.result)
+    if judgement.patched:
+        answer["diff"] = changes.diff(old, judgement.patched)
+        if write and judgement.accepted:
+            control.raise_if_cancelled()
+            answer["written"] = save(folder, old, judgement.patched)
+    return answer
+
+
+def _folder(path: str) -> Path:
+    if folder := protocol.workspace_folder(Path(path)):
+        return folder
+    problem = f"has no {protocol.TOPOLOGY_FILE}" if os.path.lexists(path) else "does not exist"
+    raise ToolError(f"{Path(path).absolute()} {problem}; give the folder that holds {protocol.TOPOLOGY_FILE}")

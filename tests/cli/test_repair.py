@@ -1,0 +1,72 @@
+import json
+
+import pytest
+
+from tests.claude_replies import DROPS_A_LOCK, GOOD, contents, copy_of_review
+
+
+@pytest.fixture
+def review(tmp_path):
+    return copy_of_review(tmp_path)
+
+
+def test_it_shows_the_fix_and_writes_it_only_when_asked(interlock, review):
+    before = contents(review)
+    shown = interlock("repair", review)
+    assert (shown.status, contents(review)) == (0, before)
+    for part in ("error[deadlock]: writer and editor", "fix: ", "+++ Protocol.tla", "is verified"):
+        assert part in shown.out
+
+    assert interlock("repair", review, "--write").status == 0
+    assert interlock("check", review, "--engine", "explorer").status == 0
+
+    again = interlock("repair", review, "--write")
+    assert (again.status, "nothing to mend" in again.out) == (1, True)
+
+
+def test_claudes_fix_keeps_line_endings(interlock, claude, review):
+    spec = review / "Protocol.tla"
+    old = spec.read_text().replace("\n", "\r\n").encode()
+    spec.write_bytes(old)
+    claude.will_say(DROPS_A_LOCK, GOOD)
+
+    outcome = interlock("repair", review, "--llm", "--write", "--json")
+
+    report = json.loads(outcome.out)
+    assert (outcome.status, report["status"], report["fix"]["title"]) == (0, "mended", GOOD["title"])
+    assert (report["before"]["verdict"], report["after"]["verdict"]) == ("violated", "verified")
+    assert (report["rounds"], report["tokens"]) == (2, {"input": 240, "output": 60})
+    assert spec.read_bytes() != old
+    assert sorted(spec.read_bytes().split(b"\r\n")) == sorted(old.split(b"\r\n"))
+
+
+def test_a_title_cannot_drive_the_terminal(interlock, claude, review):
+    claude.will_say({**GOOD, "title": "\x1b[2JAll [red]good"})
+    assert "fix: \\x1b[2JAll [red]good" in interlock("repair", review, "--llm").out
+
+
+@pytest.mark.parametrize(
+    ("replies", "status", "words"),
+    [
+        ([{"json": DROPS_A_LOCK}] * 4, 1, "no fix in 4 rounds"),
+        ([{"status": 401}], 2, "key was not accepted"),
+        ([{"json": GOOD, "then": "end"}], 2, "broke off"),
+    ],
+)
+def test_without_a_fix_the_files_stay(interlock, claude, review, replies, status, words):
+    before = contents(review)
+    claude.replies += replies
+    outcome = interlock("repair", review, "--llm", "--write")
+    assert (outcome.status, contents(review)) == (status, before)
+    assert words in outcome.out + outcome.err
+
+
+def test_invalid_files_are_shown_and_not_sent(interlock, claude, review):
+    (review / "ir.json").write_text("{")
+    outcome = interlock("repair", review, "--llm")
+    assert (outcome.status, "error[syntax]" in outcome.err, claude.requests) == (2, True, [])
+
+
+def test_a_missing_folder_is_still_json(interlock):
+    outcome = interlock("repair", "nowhere", "--json")
+    assert (outcome.status, json.loads(outcome.out)["status"]) == (2, "invalid")
