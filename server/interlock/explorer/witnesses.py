@@ -1,18 +1,21 @@
 """Turns what the search met into short runs of the unreduced protocol."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 from interlock.core import Code
 from interlock.explorer.budget import BudgetError
-from interlock.explorer.footprints import CHANGES, members
+from interlock.explorer.footprints import CHANGES, Access, members
 from interlock.explorer.graph import components, shortest_path
 from interlock.explorer.packing import Packed
 from interlock.explorer.schedules import causes, follow, grouped, trimmed
 from interlock.explorer.search import ErrorSightedError, Search, Sighting
 from interlock.explorer.space import Edge, Space, with_ways
+from interlock.protocol.standard import Op
+from interlock.protocol.steps import can_block
 from interlock.semantics import Counterexample, Move, State
+from interlock.topology import Channel
 
 _Goal = tuple[int, Callable[[Packed], object]]
 """The agents whose steps must all stay, and what must hold at the end."""
@@ -53,10 +56,12 @@ def _goal(search: Search, sighting: Sighting) -> _Goal | None:
         slot = space.machine.layout.of(what.target)
         change = space.footprints.accesses(1 << slot, *CHANGES)
         users = [index for index, flow in enumerate(space.flows) if flow.future[flow.role.first] & change]
-        if what.code is Code.ORPHAN_LOCK:
+        if isinstance(what.target, Channel):
+            users += map(space.agents.index, what.target.receivers)
+        elif what.code is Code.ORPHAN_LOCK:
             users = [index for index in users if space.agents[index] == space.packing.get(end, slot)] or users
         value = space.packing.get(end, slot)
-        return sum(1 << user for user in users), lambda state: space.packing.get(state, slot) == value
+        return sum(1 << user for user in set(users)), lambda state: space.packing.get(state, slot) == value
     return None
 
 
@@ -79,8 +84,29 @@ def _deadlock_goal(search: Search, end: Packed) -> _Goal:
     seed = min(_stuck_for_good(search, end), key=lambda agent: reduction.stubborn_set(end, agent).bit_count())
     core = reduction.stubborn_set(end, seed)
     awaited = {rival[0] for agent in members(core) for rival in space.turn(end, agent).rivalry.rivals}
+    awaited |= {other for agent in members(core) for other in _owing(space, end, agent)}
     pinned = core | sum(1 << agent for agent in awaited)
     return pinned, lambda state: seed in _stuck_for_good(search, state)
+
+
+def _owing(space: Space, state: Packed, agent: int) -> Iterator[int]:
+    """Those who should have sent or released what the agent waits for.
+
+    One with no such statement left is no rival, but how it got by without one is the whole story.
+    """
+    for attempt in space.machine.attempts(space.packing.unpack(state), space.agents[agent]):
+        if not can_block(node := attempt.path[-1]):
+            continue
+        slot = space.machine.layout.of(node.target)
+        take = space.footprints.accesses(1 << slot, Access.TAKE)
+        for other, flow in enumerate(space.flows):
+            if isinstance(node.target, Channel):
+                owes = flow.agent in node.target.senders
+            elif node.op is Op.ACQUIRE_LOCK:
+                owes = flow.agent == space.packing.get(state, slot)
+            else:
+                owes = bool(flow.future[flow.role.first] & take)
+            yield from [other] if owes else []
 
 
 def trap_witness(search: Search) -> Counterexample:

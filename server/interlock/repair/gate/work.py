@@ -17,7 +17,7 @@ class _Holding:
 
     held: frozenset[str] = frozenset()
     fresh: frozenset[str] = frozenset()
-    """Those since whose acquire it has only worked, or acquired more."""
+    """Those since whose acquire it has only worked or acquired more, with no bare `skip` as a break."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +95,7 @@ def _is_released_later(role: Role, label: str, name: str) -> bool:
 
 def _work(version: Version, role: Role) -> list[_Work]:
     """Work is a `skip`, an assignment, or an operation that a `domain:` comment describes."""
-    walk = _HoldingWalk(version.bodies[role.process])
+    walk = _HoldingWalk(version, version.bodies[role.process])
     return [
         _Work(statement, identity(version, statement), label, holding)
         for statement, (label, holding) in walk.at_statement.items()
@@ -111,7 +111,8 @@ def _op(statement: tree.Statement) -> Op | None:
 class _HoldingWalk:
     """On the tree rather than the step graph, which has no node for a `skip`. None stands for no path."""
 
-    def __init__(self, body: tree.Block) -> None:
+    def __init__(self, version: Version, body: tree.Block) -> None:
+        self.version = version
         self.at_statement: dict[tree.Statement, tuple[str, _Holding]] = {}
         self.at_label: dict[str, _Holding | None] = {}
         known = None
@@ -135,6 +136,8 @@ class _HoldingWalk:
                     self._arrive(label, ends[0])
                 case _ if ends:
                     holding = _common(*ends)
+                case tree.Skip() if holding and not self.version.remark(statement.span):
+                    holding = _Holding(holding.held)
                 case tree.MacroCall() if holding:
                     holding = _after(OPS[statement.macro.name], statement.arguments[0].span.text, holding)
         return holding
