@@ -3,25 +3,26 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from interlock.core import Edit, Source, Span, listed
 
 _MAX_QUOTED = 160
 
-
-class Place(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    line: int = Field(description="The number, from 1, of the line on which `expect` begins.")
-    expect: str = Field(
-        description="The text that is there now, without line numbers: part of a line, a line, or several."
-    )
+Line = Annotated[int, Field(description="The number, from 1, of the line on which `expect` begins.")]
+Expected = Annotated[
+    str, Field(description="The text that is there now, without line numbers: part of a line, or several.")
+]
 
 
-class TextEdit(Place):
+class Place(BaseModel, extra="forbid"):
+    line: Line
+    expect: Expected
+
+
+class TextEdit(BaseModel, extra="forbid"):
     """One change. Line numbers are those of the unchanged file, and no two edits may overlap."""
 
     file: str = Field(description="The file's name, without a folder.")
@@ -30,6 +31,8 @@ class TextEdit(Place):
         "replace puts `text` in its place, remove deletes it, and swap exchanges it with `other`. "
         "The rest of the line, such as a comment, stays."
     )
+    line: Line
+    expect: Expected
     text: str = Field(
         "",
         description="For insert, append and replace. Text that is not indented is indented like `line`.",
@@ -91,7 +94,7 @@ def _changes(edit: TextEdit, source: Source) -> Iterator[Edit]:
         yield Edit(first.to(span), _indented(edit.text, first))
 
 
-def _find(place: Place, source: Source) -> Span:
+def _find(place: Place | TextEdit, source: Source) -> Span:
     """Spacing may differ, since a model does not copy it reliably."""
     wanted = place.expect.strip()
     if not wanted:

@@ -40,7 +40,7 @@ class Mending:
 
     @staticmethod
     def invalid(result: Result) -> "Mending":
-        return Mending(Status.INVALID, "Nothing was changed: put the errors right first.", result)
+        return Mending(Status.INVALID, "Nothing was changed.", result)
 
     def as_json(self, folder: Path) -> Json:
         return {
