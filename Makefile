@@ -13,9 +13,12 @@ setup: .venv/.installed
 	$(BIN)/python -m compileall -q server .venv/lib >/dev/null || true
 	touch $@
 
-# The example is broken on purpose, so 1 is the exit code to expect.
+# On a copy, since the fix is written. The example is broken on purpose, so the first check must exit 1.
 demo: setup
-	$(BIN)/interlock check examples/review; test $$? -eq 1
+	rm -rf .cache/demo && mkdir -p .cache && cp -R examples/review .cache/demo
+	$(BIN)/interlock check .cache/demo; test $$? -eq 1
+	$(BIN)/interlock repair .cache/demo --write
+	$(BIN)/interlock check .cache/demo
 
 test: setup
 	$(BIN)/pytest --quiet --numprocesses auto

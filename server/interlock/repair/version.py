@@ -29,7 +29,7 @@ class Version:
 
     @cached_property
     def config(self) -> Config | None:
-        return self.workspace.config and parse_config(self.workspace.config)[0]
+        return parse_config(self.workspace.config)[0] if self.workspace.config else None
 
     @cached_property
     def _binding(self) -> Binding:

@@ -52,8 +52,8 @@ def _identity(node: Node, onward: Node) -> Hashable:
         case steps.Branch():
             return shape(node.condition), onward is node.then or node.then is node.otherwise
         case steps.Choice() | steps.Bind():
-            return type(node)
-    return type(node), *map(shape, steps.expressions(node))
+            return type(node).__name__
+    return type(node).__name__, *map(shape, steps.expressions(node))
 
 
 def _nodes(protocol: Protocol) -> Iterator[tuple[str, Node]]:

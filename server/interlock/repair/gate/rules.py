@@ -40,7 +40,7 @@ def _topology(old: Topology, new: Topology) -> Iterator[str]:
     }
     for resource in old.resources:
         if resources.pop(resource.id, None) != (resource.kind, resource.initial, resource.consumable):
-            yield f"removes or changes the {resource.kind.lower()} {resource.id}, which only excuses the fault"
+            yield f"removes or changes {resource.id} in ir.json, which only excuses the fault"
     for added in (name for name, (_, _, consumable) in resources.items() if consumable):
         yield f"marks {added} as consumable"
     channels = {channel.id: channel for channel in new.channels}

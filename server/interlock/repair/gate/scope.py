@@ -18,7 +18,7 @@ def objections(old: Version, new: Version, faults: Sequence[Finding]) -> Iterato
     # A line that only moved is not counted.
     size = max((after - before).total(), (before - after).total())
     if size > MOST_LINES:
-        yield f"changes {size} lines of the processes, and {MOST_LINES} is the most that counts as a small fix"
+        yield f"changes {size} lines of the processes; a small fix changes {MOST_LINES} at most"
     changed = {
         a
         for a, role in old.protocol.role_of.items()

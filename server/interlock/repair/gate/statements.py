@@ -18,6 +18,7 @@ def objections(old: Version, new: Version, faults: Sequence[Finding]) -> Iterato
     for owner, body in old.bodies.items():
         role = next((role for role in old.protocol.roles if role.process is owner), None)
         heirs = {new.protocol.role_of[agent].process for agent in role.agents} if role else set()
+        whose = listed(role.agents) if role else owner.name.name
         for heir in heirs or [owners.get(owner.name.name)]:
             left = Counter(key for key, _ in _parts(new, new.bodies[heir], ())) if heir else Counter()
             # What is at fault comes last, so that it is what turns out to be missing.
@@ -28,7 +29,7 @@ def objections(old: Version, new: Version, faults: Sequence[Finding]) -> Iterato
                 if left[key] < 0 and not (
                     is_among(statement.span, spared) and key != _any_message(statement)
                 ):
-                    yield f"removes {_described(statement)} from {listed(role.agents) if role else owner.name.name}"
+                    yield f"removes {_described(statement)} from {whose}"
     yield from _lost_comments(old, new)
 
 
@@ -54,7 +55,7 @@ def identity(version: Version, statement: tree.Statement) -> Hashable:
     if isinstance(statement, tree.MacroCall):
         name = statement.macro.name
         return name, *map(shape, exprs[:1] if name == Op.RECEIVE else exprs)
-    return type(statement), *map(shape, exprs), version.remark(statement.span) if not exprs else ""
+    return type(statement).__name__, *map(shape, exprs), version.remark(statement.span) if not exprs else ""
 
 
 def _any_message(statement: tree.Statement) -> Hashable:

@@ -57,10 +57,12 @@ def _made_optional(
 ) -> Iterator[str]:
     for work in was:
         labels = [{each.label for each in works if each.identity == work.identity} for works in (was, now)]
-        could_skip = DONE in _reachable(before, [before.first], labels[0])
-        if labels[1] and not could_skip and DONE in _reachable(before, [before.first], set()):
-            if DONE in _reachable(after, [after.first], labels[1]):
-                yield f"lets {agent} finish without the work of {work.label}"
+        if labels[1] and _is_unavoidable(before, labels[0]) and not _is_unavoidable(after, labels[1]):
+            yield f"lets {agent} finish without the work of {work.label}"
+
+
+def _is_unavoidable(role: Role, labels: set[str]) -> bool:
+    return DONE in _reachable(role, [role.first], set()) - _reachable(role, [role.first], labels)
 
 
 def _reachable(role: Role, starts: list[str], avoided: set[str]) -> set[str]:

@@ -42,7 +42,7 @@ def pauses(scene: Scene) -> Iterator[Candidate]:
                 else:
                     edits = scene.rewriter.insert(before, release)
                 edits += scene.rewriter.insert(after, f"{acquire_of(resource)}({resource.variable})")
-                title = f"Give up {resource.id} while {listed(role.agents)} waits at {label}, and take it again after"
+                title = f"Give up {resource.id} during the wait at {label} in {listed(role.agents)}"
                 yield Candidate(1.9, title, edits)
 
 

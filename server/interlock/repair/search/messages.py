@@ -80,7 +80,7 @@ def _unsent(scene: Scene, channel: Channel, sends: list[steps.Operation]) -> lis
 
 
 def _labels_of_twins(scene: Scene, place: Place, channel: Channel) -> Iterator[tuple[str, float]]:
-    """The labels sent by the rest of a broadcast, or at the same point of a step that is otherwise the same."""
+    """The labels sent by the rest of a broadcast, or by a step that is otherwise the same."""
     alike = {
         each.variable for each in scene.protocol.topology.channels if set(each.labels) == set(channel.labels)
     }
@@ -93,9 +93,9 @@ def _labels_of_twins(scene: Scene, place: Place, channel: Channel) -> Iterator[t
     own = _deeds(place.neighbours)
     for other in (each for role in scene.protocol.roles for each in scene.places[role]):
         label = sent(other.statement)
-        if own and label and other.side is Side.AFTER and other.neighbours is not place.neighbours:
-            if _deeds(other.neighbours) - Counter([Op.SEND]) == own:
-                yield label, 0.4
+        is_another = other.side is Side.AFTER and other.neighbours is not place.neighbours
+        if own and label and is_another and _deeds(other.neighbours) - Counter([Op.SEND]) == own:
+            yield label, 0.4
 
 
 def _deeds(block: tree.Block) -> Counter[object]:

@@ -124,7 +124,7 @@ def _variables(scene: Scene, role: Role, channel: Channel) -> Iterator[tuple[str
     }
     assigned = {name for node in nodes for name in steps.changed_by(node)}
     likely = [steps.changed_by(node)[-1] for node in receives if node.target is channel]
-    likely += [name for name in own if name in read - assigned and _starts_empty(role, name)]
+    likely += sorted((n for n in own if n in read - assigned), key=lambda name: not _starts_empty(role, name))
     likely += [name for name in own if name not in read]
     likely += [steps.changed_by(node)[-1] for node in receives]
     for name in list(dict.fromkeys(name for name in likely if name in own))[:2]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from interlock.core import listed
+from interlock.core import Code, listed
 from interlock.pluscal import tree
 from interlock.protocol.model import Role
 from interlock.protocol.standard import Op
@@ -44,7 +44,7 @@ def _hoisted(
             and _is_movable(run := segments[early[-1] : late + 1])
         ):
             edits = scene.rewriter.swap(run[:-1], run[-1:], role.process.body)
-            yield Candidate(0.5 + len(run) / 10, title, edits)
+            yield Candidate(0.3 + (len(run) + len(edits)) / 10, title, edits)
     # Where the step does more than acquire, or is in another block, only the acquire moves.
     places = [place for place in scene.places[role] if place.side is Side.AFTER]
     for source in (place for place in places if place.label == label and takes(place.statement, wanted)):
@@ -60,9 +60,12 @@ def _hoisted(
 def reorderings(scene: Scene) -> Iterator[Candidate]:
     """Two neighbouring runs of steps change places, or may come in either order."""
     stuck = {(scene.role(agent), label) for agent, label, _ in scene.waits}
+    if scene.culprit and scene.finding.code in (Code.FOREIGN_RELEASE, Code.ASSERTION):
+        stuck.add((scene.culprit[1].role, scene.culprit[1].label))
     subject = scene.subject
     ends = {*subject.senders, *subject.receivers} if isinstance(subject, Channel) else set()
-    for role in dict.fromkeys(scene.role(step.agent) for step in (*scene.trace.steps, *scene.trace.waits)):
+    agents = [step.agent for step in scene.trace.steps] + [wait.agent for wait in scene.trace.waits]
+    for role in dict.fromkeys(map(scene.role, agents)):
         passed = {label for agent in role.agents for label in scene.labels_of(agent)}
         for first, second in _neighbouring_runs(role):
             if passed.isdisjoint(segment.label.name for segment in first):
@@ -77,6 +80,8 @@ def reorderings(scene: Scene) -> Iterator[Candidate]:
             # Two exchanges of the same form, with different partners, are the most natural to swap.
             forms = [[op for segment in run for op, _ in segment.operations] for run in (first, second)]
             cost -= 0.5 * (forms[0] == forms[1])
+            # A message that moves into or out of a critical section changes more than an order.
+            cost += len({op.noun == "channel" for op in forms[0] + forms[1]}) > 1
             early, late, who = _named(second), _named(first), listed(role.agents)
             yield Candidate(
                 cost,
@@ -86,7 +91,7 @@ def reorderings(scene: Scene) -> Iterator[Candidate]:
             one, two = (operation_of(run[0].statements[0]) for run in (first, second))
             if one and two and one != two and one[0] is two[0] is Op.RECEIVE:
                 title = f"Accept the messages on {one[1]} and {two[1]} in any order in {who}"
-                yield Candidate(cost + 1, title, scene.rewriter.either_order(first, second))
+                yield Candidate(cost + 0.3, title, scene.rewriter.either_order(first, second))
 
 
 def _neighbouring_runs(role: Role) -> Iterator[tuple[_Run, _Run]]:

@@ -113,9 +113,9 @@ class _Search:
         draft, survey = _Draft(new, (*base.titles, candidate.title)), new.survey
         if (survey is None or not survey.faults) and gate.judge_version(new).accepted:
             return draft
-        if len(draft.titles) < _MOST_PARTS and (cost := _cost_of_going_on(base.version, new)) is not None:
-            if not next(gate.lost_behaviour(new), None):
-                self._push(entry.cost + cost, draft, None)
+        cost = _cost_of_going_on(base.version, new) if len(draft.titles) < _MOST_PARTS else None
+        if cost is not None and not next(gate.lost_behaviour(new), None):
+            self._push(entry.cost + cost, draft, None)
         return None
 
 
@@ -138,10 +138,10 @@ def _cost_of_going_on(old: Version, new: Version) -> float | None:
         for each in (before, after)
     ]
     if faults[1] < faults[0] or (faults[1] == faults[0] and after.bad_ends < before.bad_ends):
-        return 0.3
+        return 1.5
     # Getting further can bring out a fault that the first one hid.
     if len(after.labels & _all_labels(old)) > len(before.labels) and not faults[0] <= faults[1]:
-        return 2
+        return 3
     return None
 
 

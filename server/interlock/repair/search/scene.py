@@ -45,7 +45,7 @@ class Scene:
 
     @cached_property
     def holdings(self) -> list[tuple[str, Resource]]:
-        """Where the trace ends, in the order taken. A counter's taker holds it until it releases one itself."""
+        """Where the trace ends. A counter's taker holds it until it releases one itself."""
         resources = {resource.id: resource for resource in self.protocol.topology.resources}
         held: list[tuple[str, Resource]] = []
         for step in self.trace.steps:
