@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -16,8 +17,11 @@ import typer
 from benchmarks.mutants import behaves_alike, mutants
 from benchmarks.runs import stock_tlc
 from interlock.core import Control, Fix, Verdict
+from interlock.llm import ModelSettings
+from interlock.patching import Experience
 from interlock.protocol import Workspace, analyse, find_workspaces, read_workspace
 from interlock.repair.changes import patched
+from interlock.repair.claude import repair_with_claude
 from interlock.repair.gate import Gate
 from interlock.repair.search import search
 
@@ -78,10 +82,9 @@ def _trials(folder: Path, each: int, cap: float, random: Random, llm: bool) -> I
 def _repair(gate: Gate, cap: float, llm: bool) -> Fix | None:
     if not llm:
         return next(iter(search(gate, seconds=cap)), None)
-    from interlock.llm import ModelSettings
-    from interlock.repair.claude import repair_with_claude
-
-    return repair_with_claude(gate, ModelSettings(), Control()).fix
+    # An empty store, so that no mutant is shown the fix of another.
+    with TemporaryDirectory() as store:
+        return repair_with_claude(gate, ModelSettings(), Control(), experience=Experience(Path(store))).fix
 
 
 def _alike(one: Workspace, other: Workspace) -> bool:
