@@ -1,4 +1,4 @@
-"""Warm processes that lint and check for a long-lived caller, whose own GIL and memory stay free.
+"""Warm processes that lint, check and repair for a long-lived caller, whose own GIL and memory stay free.
 
 The caller sends a pickled job, and None to cancel it. The worker answers with any number of
 `Progress`, and then a value or an exception. It exits at the end of its input, which the system
@@ -7,6 +7,7 @@ delivers however the caller dies.
 
 import faulthandler
 import gc
+import math
 import os
 import pickle
 import subprocess
@@ -60,7 +61,7 @@ class WorkerError(Exception):
 class Workers:
     """Gives each call a process to itself, and keeps a spare one warm. Calls may come from any thread.
 
-    A call raises `CancelledError`, or `FindingError` for a fault of our own.
+    A call raises `CancelledError`, or `FindingError` for a fault of our own or one that the job raises.
     """
 
     def __init__(self) -> None:
@@ -93,6 +94,14 @@ class Workers:
             finding = Finding(Code.INCOMPLETE, message, span, "it may have run out of memory")
             report = EngineReport(str(options.engine), Verdict.INCONCLUSIVE, 0, time.perf_counter() - started)
             return Result(Verdict.INCONCLUSIVE, (finding,), (report,))
+
+    def run(self, job: Callable[[Control], _T], control: Control) -> _T:
+        """Any job that can be pickled. It must keep its own time limits."""
+        try:
+            return self._run(job, control, math.inf)
+        except WorkerError as error:
+            message, span = f"the worker process {error}", Source(SPEC_FILE, "").span()
+            raise FindingError(Finding(Code.INTERNAL_ERROR, message, span, "try again")) from error
 
     def close(self) -> None:
         """Call it once every other call has returned."""
@@ -231,6 +240,8 @@ def _attempt(job: Callable[[Control], object], control: Control) -> object:
         return job(control)
     except CancelledError:
         return CancelledError()
+    except FindingError as error:
+        return error
     except Exception as error:
         traceback.print_exception(error)
         return FindingError(failed(error, SPEC_FILE).findings[0])

@@ -10,13 +10,17 @@ from interlock.lsp.diagnostics import diagnostic
 from interlock.lsp.folder import Folder
 
 
+def selected(findings: Iterable[Finding], name: str, selection: types.Range) -> list[Finding]:
+    """Those on the selected lines of the file `name`."""
+    return [finding for finding in findings if _is_selected(finding.span, name, selection)]
+
+
 def quick_fixes(
-    findings: Iterable[Finding], name: str, selection: types.Range, folder: Folder, *, versioned: bool
+    findings: Iterable[Finding], folder: Folder, *, versioned: bool, outranked: bool
 ) -> Iterator[types.CodeAction]:
-    """The fixes for the selected lines of the file `name`."""
-    selected = [finding for finding in findings if _is_selected(finding.span, name, selection)]
+    """If they are `outranked`, none is preferred."""
     sharing: dict[Fix, list[Finding]] = defaultdict(list)
-    for finding in selected:
+    for finding in findings:
         for fix in finding.fixes:
             sharing[fix].append(finding)
     for fix, mended in sharing.items():
@@ -26,7 +30,7 @@ def quick_fixes(
             title=fix.title,
             kind=types.CodeActionKind.QuickFix,
             diagnostics=[diagnostic(finding, folder) for finding in mended],
-            is_preferred=is_correction or len(mended[0].fixes) == 1,
+            is_preferred=not outranked and (is_correction or len(mended[0].fixes) == 1),
             edit=workspace_edit(fix.edits, folder, versioned=versioned),
         )
 

@@ -1,4 +1,4 @@
-"""Lint and the engines, off the event loop and shared fairly by the open workspaces."""
+"""Lint, the engines and repair, off the event loop and shared fairly by the open workspaces."""
 
 import asyncio
 from collections.abc import Callable
@@ -29,6 +29,8 @@ class Job(Enum):
     QUICK_SEARCH = auto()
     FULL_SEARCH = auto()
     TLC = auto()
+    FIX_SEARCH = auto()
+    CLAUDE = auto()
 
     @property
     def engine(self) -> Engine:
@@ -39,6 +41,7 @@ class Checker:
     """Cancelling the caller's task stops its job, which keeps its place in the queue until it is gone."""
 
     def __init__(self, options: Options) -> None:
+        self.timeout = options.timeout
         self._options = options
         self._queues = {job: ThreadPoolExecutor(PLACES, thread_name_prefix=job.name) for job in Job}
         self._workers = Workers()
@@ -53,6 +56,12 @@ class Checker:
         if job is Job.QUICK_SEARCH:
             options = replace(options, timeout=min(options.timeout, QUICK_SECONDS), megabytes=QUICK_MEGABYTES)
         return await self._run(job, partial(self._workers.check, workspace, options), report)
+
+    async def run(
+        self, job: Job, work: Callable[[Control], _T], report: Callable[[Progress], None] = lambda _: None
+    ) -> _T:
+        """Other work, in a worker. Raises `FindingError`."""
+        return await self._run(job, partial(self._workers.run, work), report)
 
     def close(self) -> None:
         """Call it once every caller is done or cancelled. It returns when every process is gone."""

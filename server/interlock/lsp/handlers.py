@@ -8,11 +8,11 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 from pygls.uris import to_fs_path
 
-from interlock.lsp import language, views
-from interlock.lsp.actions import quick_fixes
+from interlock.lsp import bulb, language, views
 from interlock.lsp.capabilities import client_supports
 from interlock.lsp.checker import Checker
 from interlock.lsp.folder import FILES, file_path
+from interlock.lsp.repairs import claude
 from interlock.lsp.server import Server
 from interlock.lsp.session import Session
 from interlock.lsp.settings import read_settings
@@ -23,7 +23,7 @@ CHECK = "interlock/check"
 _HARMLESS = "Cancel notification for unknown message id", "Server shutting down"
 
 
-def create_server() -> Server:
+def server_with_handlers() -> Server:
     logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_worth_logging)
     server = Server()
     server.feature(types.INITIALIZE)(_initialize)
@@ -34,12 +34,13 @@ def create_server() -> Server:
     server.feature(types.TEXT_DOCUMENT_DID_CLOSE)(_did_close)
     server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)(_did_change_files)
     offered = types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix])
-    server.feature(types.TEXT_DOCUMENT_CODE_ACTION, offered)(_code_actions)
+    server.feature(types.TEXT_DOCUMENT_CODE_ACTION, offered)(bulb.code_actions)
     server.feature(CHECK)(_check)
     server.feature(types.SHUTDOWN)(_close_all)
     server.feature(types.EXIT)(_close_all)
     language.register(server)
     views.register(server)
+    claude.register(server)
     return server
 
 
@@ -95,22 +96,6 @@ def _did_change_files(server: Server, params: types.DidChangeWatchedFilesParams)
     for session in {server.session_of(change.uri) for change in params.changes}:
         if session:
             session.changed_on_disk()
-
-
-async def _code_actions(server: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
-    if session := server.session_of(params.text_document.uri):
-        await session.wait_for_lint()
-    return [*_quick_fixes(server, params), *views.code_actions(server, params)]
-
-
-def _quick_fixes(server: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
-    uri, kinds = params.text_document.uri, params.context.only
-    file, session = file_path(uri), server.session_of(uri)
-    if not file or not session or (kinds and types.CodeActionKind.QuickFix not in kinds):
-        return []
-    versioned = client_supports(server, "workspace.workspace_edit.document_changes")
-    findings = session.current_findings()
-    return list(quick_fixes(findings, file.name, params.range, session.folder, versioned=versioned))
 
 
 def _check(server: Server, params: Any) -> None:

@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from interlock.check import Engine, combine, static_verdict
-from interlock.core import Code, Finding, FindingError, Progress, Result, Verdict
+from interlock.core import Code, Finding, FindingError, Fix, Progress, Result, Verdict
 from interlock.lsp.checker import Checker, Job, lint_in_thread
+from interlock.lsp.repairs.search import FixSearch
 from interlock.protocol import SPEC_FILE, Workspace
 from interlock.report import failed
 
@@ -14,7 +15,10 @@ logger = logging.getLogger(__name__)
 
 
 class Inquiry:
-    """Lint, then a quick search. A thorough one adds TLC, and a full search if the quick one gave up."""
+    """Lint, then a quick search. A thorough one adds TLC, and a full search if the quick one gave up.
+
+    A counterexample starts the search for fixes, which has no bearing on the verdict or on being busy.
+    """
 
     def __init__(
         self,
@@ -30,6 +34,7 @@ class Inquiry:
         self._lint: tuple[Finding, ...] | None = None
         self._results: dict[Engine, Result] = {}
         self._tasks: dict[Job, asyncio.Task[None]] = {}
+        self._fix_search = FixSearch(workspace, checker) if checker else None
         self._thorough = False
         self._outgrew_quick_search = False
 
@@ -44,6 +49,15 @@ class Inquiry:
     @property
     def findings(self) -> tuple[Finding, ...]:
         return result.findings if (result := self.result) else self._lint or ()
+
+    @property
+    def faults(self) -> list[Finding]:
+        """What a repair would mend."""
+        if (result := self.result) and result.verdict is Verdict.VERIFIED:
+            return [finding for finding in result.findings if finding.code is Code.COUNTER_IMBALANCE]
+        if result and result.verdict is Verdict.VIOLATED:
+            return [finding for finding in result.findings if finding.code.verdict is Verdict.VIOLATED]
+        return []
 
     @property
     def is_linted(self) -> bool:
@@ -83,12 +97,23 @@ class Inquiry:
         self._thorough = False
         while self._tasks:
             self._tasks.popitem()[1].cancel()
+        if self._fix_search:
+            self._fix_search.stop()
 
     async def wait_for_lint(self) -> None:
         if task := self._tasks.get(Job.LINT):
             await asyncio.wait([task])
 
+    async def verified_fixes(self) -> Sequence[Fix]:
+        return await search.fixes() if (search := self._useful_search()) else ()
+
+    def _useful_search(self) -> FixSearch | None:
+        """A fault that lint has found has no schedule to go by, and brings fixes of its own."""
+        return self._fix_search if any(fault.trace for fault in self.faults) else None
+
     def _advance(self) -> None:
+        if search := self._useful_search():
+            search.start()
         wanted = self._wanted()
         for job in self._tasks.keys() - wanted:
             self._tasks.pop(job).cancel()

@@ -64,10 +64,9 @@ class Session:
         self.changed_on_disk()
         return self._findings()
 
-    async def wait_for_lint(self) -> None:
+    def current_inquiry(self) -> Inquiry | None:
         self.changed_on_disk()
-        if self._inquiry:
-            await self._inquiry.wait_for_lint()
+        return self._inquiry
 
     def close(self) -> None:
         self._pause.cancel()

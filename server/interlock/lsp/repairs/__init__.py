@@ -1,0 +1,1 @@
+"""Verified fixes in the editor: from the search, and from Claude."""

@@ -1,0 +1,102 @@
+"""The requests that call Claude. The key comes from the server's environment, so no message holds it."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
+from pygls.uris import to_fs_path
+
+from interlock.core import Control, FindingError, Progress
+from interlock.lsp.actions import workspace_edit
+from interlock.lsp.capabilities import client_supports
+from interlock.lsp.checker import Checker, Job
+from interlock.lsp.folder import Folder
+from interlock.lsp.repairs.work import Reply, ask_for_design, ask_for_fix
+from interlock.lsp.server import Server
+from interlock.lsp.views.requests import RefusalError, answering, workspace_of
+from interlock.protocol import Workspace
+from interlock.report import full_message
+
+REPAIR = "interlock/repair"
+DESIGN = "interlock/design"
+
+_CHANGED = "The files changed while Claude was working, so its fix no longer fits. Ask again."
+
+_T = TypeVar("_T")
+
+
+def register(server: Server) -> None:
+    server.feature(REPAIR)(answering(_repair))
+    server.feature(DESIGN)(answering(_design))
+
+
+async def _repair(server: Server, params: Any) -> dict[str, Any]:
+    checker, workspace = _checker_of(server), workspace_of(server, params)
+    work = partial(ask_for_fix, workspace, checker.timeout)
+    reply, fix = await _with_progress(server, params, "Repair with Claude", work)
+    answer = _as_json(reply) | {"title": None, "edit": None}
+    if fix is None:
+        return answer
+    folder_uri = params.uri.rpartition("/")[0]
+    folder = Folder(server.workspace, Path(to_fs_path(params.uri) or "").parent, folder_uri)
+    if not _still_holds(folder, workspace):
+        return answer | {"message": _CHANGED, "failure": "changed"}
+    versioned = client_supports(server, "workspace.workspace_edit.document_changes")
+    return answer | {"title": fix.title, "edit": workspace_edit(fix.edits, folder, versioned=versioned)}
+
+
+async def _design(server: Server, params: Any) -> dict[str, Any]:
+    description, uri = getattr(params, "description", None), getattr(params, "folder", None)
+    if not isinstance(description, str) or not description.strip():
+        raise JsonRpcInvalidParams("description must be a few sentences on what the agents do")
+    if not isinstance(uri, str) or not (folder := Path(to_fs_path(uri) or "")).is_absolute():
+        raise JsonRpcInvalidParams("folder must be a file: URI")
+    work = partial(ask_for_design, description, folder)
+    reply, finished, first = await _with_progress(server, params, "Design with Claude", work)
+    return _as_json(reply) | {"finished": finished, "uri": first and (folder / first).as_uri()}
+
+
+def _checker_of(server: Server) -> Checker:
+    if server.checker is None:
+        raise RefusalError("Protocols are only linted here, so Claude is not asked.")
+    return server.checker
+
+
+async def _with_progress(server: Server, params: Any, title: str, work: Callable[[Control], _T]) -> _T:
+    checker, token = _checker_of(server), getattr(params, "workDoneToken", None)
+
+    def send(value: object) -> None:
+        if isinstance(token, int | str):
+            server.progress(types.ProgressParams(token, value))
+
+    def report(progress: Progress) -> None:
+        # The engines' own reports would hide which round this is.
+        if progress.engine == "claude":
+            send(types.WorkDoneProgressReport(message=progress.activity))
+
+    send(types.WorkDoneProgressBegin(title))
+    try:
+        return await checker.run(Job.CLAUDE, work, report)
+    except FindingError as error:
+        raise RefusalError(full_message(error.finding)) from None
+    finally:
+        send(types.WorkDoneProgressEnd())
+
+
+def _still_holds(folder: Folder, workspace: Workspace) -> bool:
+    try:
+        return folder.read() == workspace
+    except FindingError:
+        return False
+
+
+def _as_json(reply: Reply) -> dict[str, Any]:
+    return {
+        "message": reply.message,
+        "failure": reply.failure,
+        "rounds": reply.rounds,
+        "tokens": {"input": reply.tokens.input, "output": reply.tokens.output},
+    }
