@@ -1,5 +1,4 @@
 import { commands, Disposable, Uri, window, workspace } from "vscode";
-import { name, publisher } from "../package.json";
 import { log } from "./log";
 import { checkRequest } from "./messages";
 import { newWorkspace } from "./newWorkspace";
@@ -30,8 +29,6 @@ export function registerCommands(
     walk: onFile(ifTrusted((file) => traces.showWalk(file))),
     showTopology: onFile((file) => topologies.show(file)),
     newWorkspace: () => newWorkspace(connection),
-    getStarted: () =>
-      commands.executeCommand("workbench.action.openWalkthrough", `${publisher}.${name}#start`),
     restartServer: () => connection.restart({ byUser: true }),
     showLog: () => log.show(),
   };

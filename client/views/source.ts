@@ -14,6 +14,8 @@ import {
 import type { Focus, Place } from "../../server/interlock/report/view/types";
 import { folderOf } from "../workspaces";
 
+const MARGIN_LINES = 6;
+
 /** Moves the cursor to a place in the workspace of `file`. The keyboard stays with the view. */
 export async function reveal(file: Uri, place: Place, viewColumn: ViewColumn | undefined): Promise<void> {
   const target = Uri.joinPath(file, "..", place.file);
@@ -48,11 +50,12 @@ export class Pointer implements Disposable {
   point(file: Uri, focus: Focus): void {
     this.target = { file, focus };
     this.paint();
-    const place = focus.current ?? focus.marks[0]?.at;
+    const places = [focus.current ?? [], focus.marks.map(({ at }) => at)].flat();
     for (const editor of window.visibleTextEditors) {
-      if (place && shows(editor, file, place)) {
-        editor.revealRange(startOf(place), TextEditorRevealType.InCenterIfOutsideViewport);
-      }
+      scrollTo(
+        editor,
+        places.filter((place) => shows(editor, file, place)),
+      );
     }
   }
 
@@ -93,6 +96,21 @@ function markType(colour: string) {
     borderWidth: "0 0 0 3px",
     after: { color, margin: "0 0 0 2ch" },
   });
+}
+
+/** To the first place, and to as many of the others as fit in with it. */
+function scrollTo(editor: TextEditor, [first, ...others]: Place[]): void {
+  if (!first) return;
+  const room = editor.visibleRanges.reduce(
+    (sum, { start, end }) => sum + end.line - start.line,
+    -MARGIN_LINES,
+  );
+  let range = startOf(first);
+  for (const place of others) {
+    const wider = range.union(startOf(place));
+    if (wider.end.line - wider.start.line < room) range = wider;
+  }
+  editor.revealRange(range, TextEditorRevealType.InCenterIfOutsideViewport);
 }
 
 function shows({ document }: TextEditor, file: Uri, place: Place): boolean {

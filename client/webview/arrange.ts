@@ -1,81 +1,98 @@
-/** Turns a topology into boxes and lines, which dagre places. */
+/** Turns agents and channels into boxes and arrows, which dagre places. */
 
 import { graphlib, layout } from "@dagrejs/dagre";
 import type { Place } from "../../server/interlock/report/view/types";
 import type { Graph } from "./graph";
 
-export interface Box {
+export interface Part {
   kind: "agent" | "channel" | "resource";
   id: string;
-  note: string;
+  notes: string[];
   /** In full, for a tooltip or a screen reader. */
   description: string;
   at: Place;
   /** The agents that it joins. */
   agents: string[];
-  width: number;
-  height: number;
-  x?: number;
-  y?: number;
 }
 
-export interface Line {
-  /** The channel or resource that it belongs to. */
-  box: Box;
-  agents: string[];
-  points: { x: number; y: number }[];
-}
+type Point = { x: number; y: number };
+type Box = Part & Point & { width: number; height: number };
 
-const WIDEST = 190;
+const WIDEST = 200;
+const LINE = 15;
+const MOST_LABELS = 5;
 
-export function arrange({ agents, channels, resources }: Graph, measure: (text: string) => number) {
-  const sized = (box: Omit<Box, "width" | "height">): Box => {
-    const width = Math.min(Math.max(measure(box.id) * 1.12, measure(box.note)) + 24, WIDEST);
-    return { ...box, width, height: box.note || box.kind === "agent" ? 40 : 26 };
-  };
+export function arrange({ agents, channels }: Graph, measure: (text: string) => number) {
   const graph = new graphlib.Graph({ multigraph: true });
-  graph.setGraph({ nodesep: 18, edgesep: 12, ranksep: 56, marginx: 16, marginy: 16 });
+  graph.setGraph({ nodesep: 16, edgesep: 8, ranksep: 70, marginx: 14, marginy: 14 });
   const boxes: Box[] = [];
-  const edges: { box: Box; agents: string[]; edge: Partial<Line> }[] = [];
+  const edges: { channel: Part; route: { points?: Point[] } }[] = [];
+  const addBox = (part: Part): Box => {
+    const widest = Math.max(measure(part.id) * 1.15, ...part.notes.map(measure));
+    const padding = part.kind === "agent" ? 32 : 8;
+    const size = {
+      width: Math.min(widest + padding, WIDEST),
+      height: LINE * part.notes.length + 14 + padding,
+    };
+    const box = { ...part, ...size, x: 0, y: 0 };
+    boxes.push(box);
+    return box;
+  };
   // Keys are numbered, since the library keeps them in plain objects.
   const key = (agent: string) => `n${agents.findIndex(({ id }) => id === agent)}`;
-  const addNode = (box: Box) => {
-    graph.setNode(`n${boxes.length}`, box);
-    return `n${boxes.push(box) - 1}`;
-  };
-  const addEdge = (from: string, to: string, box: Box, joined: string[], edge: object = {}) => {
-    graph.setEdge(from, to, edge, `e${edges.length}`);
-    edges.push({ box, agents: joined, edge });
+  const addEdge = (from: string, to: string, channel: Part, route: object = {}) => {
+    graph.setEdge(from, to, route, `e${edges.length}`);
+    edges.push({ channel, route });
   };
 
   for (const { id, service, at } of agents) {
-    const description = `${service ? "service" : "agent"} ${id}`;
-    addNode(sized({ kind: "agent", id, note: service ? "service" : "", description, at, agents: [id] }));
+    const [description, notes] = service ? [`service ${id}`, ["service"]] : [`agent ${id}`, []];
+    graph.setNode(key(id), addBox({ kind: "agent", id, notes, description, at, agents: [id] }));
   }
-  for (const { id, from, to, labels, at } of channels) {
-    const note = labels.join(", ");
-    const description = `channel ${id}, from ${from.join(", ")} to ${to.join(", ")}: ${note}`;
-    const box = sized({ kind: "channel", id, note, description, at, agents: [...from, ...to] });
-    if (from[0] && to[0] && box.agents.length === 2) {
+  for (const [index, { id, from, to, labels, at }] of channels.entries()) {
+    const description = `channel ${id}, from ${from.join(", ")} to ${to.join(", ")}: ${labels.join(", ")}`;
+    const box = addBox({
+      kind: "channel",
+      id,
+      notes: few(labels),
+      description,
+      at,
+      agents: [...from, ...to],
+    });
+    if (from[0] && to[0] && from[0] !== to[0] && box.agents.length === 2) {
       // As the label of its one edge, it sits between its two agents.
-      boxes.push(box);
-      addEdge(key(from[0]), key(to[0]), box, box.agents, Object.assign(box, { labelpos: "c", weight: 3 }));
+      addEdge(key(from[0]), key(to[0]), box, Object.assign(box, { labelpos: "c" }));
     } else {
-      const hub = addNode(box);
-      for (const sender of from) addEdge(key(sender), hub, box, [sender, ...to]);
-      for (const receiver of to) addEdge(hub, key(receiver), box, [...from, receiver]);
+      graph.setNode(`c${index}`, box);
+      for (const sender of from) addEdge(key(sender), `c${index}`, box);
+      for (const receiver of to) addEdge(`c${index}`, key(receiver), box);
     }
-  }
-  for (const { id, units, users, at } of resources) {
-    const note = units === null ? "lock" : `counter of ${units}`;
-    const description = `${note}: ${id}${users?.length ? `, used by ${users.join(", ")}` : ""}`;
-    const box = sized({ kind: "resource", id, note, description, at, agents: users ?? [] });
-    const hub = addNode(box);
-    for (const user of box.agents) addEdge(key(user), hub, box, [user]);
   }
 
   layout(graph);
-  const lines = edges.map(({ box, agents, edge }): Line => ({ box, agents, points: edge.points ?? [] }));
+  const arrows = edges.map(({ channel, route }) => ({ channel, path: curve(route.points ?? [], boxes) }));
   const { width = 0, height = 0 } = graph.graph();
-  return { boxes, lines, width, height };
+  return { boxes, arrows, width, height };
+}
+
+function few(labels: string[]): string[] {
+  const rest = labels.length - MOST_LABELS + 1;
+  return rest > 1 ? [...labels.slice(0, MOST_LABELS - 1), `and ${rest} more`] : labels;
+}
+
+/** It runs straight through each row of boxes, and bends only between rows, so it passes behind no other box. */
+function curve([start, ...rest]: Point[], boxes: Box[]): string {
+  if (!start) return "";
+  let [path, from] = [`M${start.x} ${start.y}`, start];
+  for (const [index, { x, y }] of rest.entries()) {
+    const row = index + 1 < rest.length ? boxes.filter((box) => Math.abs(box.y - y) < 1) : [];
+    const half = (Math.max(0, ...row.map(({ height }) => height)) / 2) * Math.sign(y - from.y);
+    const middle = (from.y + y - half) / 2;
+    const leave = index === 0 ? from : { x: from.x, y: middle };
+    const arrive =
+      index + 1 === rest.length ? { x: (from.x + x) / 2, y: (middle + y) / 2 } : { x, y: middle };
+    path += `C${leave.x} ${leave.y} ${arrive.x} ${arrive.y} ${x} ${y - half}${half ? `V${y + half}` : ""}`;
+    from = { x, y: y + half };
+  }
+  return path;
 }

@@ -1,90 +1,85 @@
 /** The topology view's page. It keeps the last good picture while the files are broken. */
 
 import { button, html, measurer, placed, svg } from "../../server/interlock/report/view/dom.js";
-import { arrange, type Box, type Line } from "./arrange";
+import { arrange, type Part } from "./arrange";
 import type { FromTopology, Graph, ToTopology } from "./graph";
 
-const SMALLEST_ZOOM = 0.75;
+const SMALLEST_ZOOM = 0.6;
+const ARROWHEAD = { markerWidth: 9, markerHeight: 8, refX: 9, refY: 4, markerUnits: "userSpaceOnUse" };
 
 const editor = acquireVsCodeApi();
 const tell = (message: FromTopology) => editor.postMessage(message);
 const banner = html("div", { class: "notice", role: "alert" });
 const picture = html("div", { class: "picture" });
 const frame = html("main", {}, picture);
+const shelf = html("section", { class: "shelf", "aria-label": "Resources" });
+const parts = new Map<Element, Part>();
 let shown: Graph | undefined;
 
-function receive(message: ToTopology) {
+function receive(message: ToTopology): void {
+  banner.replaceChildren();
   if ("problem" in message) {
-    return banner.replaceChildren(`${shown ? "This is the last good picture. " : ""}${message.problem}`);
+    banner.append(shown ? "This is the last good picture. " : "", message.problem);
+    return;
   }
   const { graph } = message;
-  const agents = graph.agents.map(({ id }) => id);
-  const unread = graph.resources.filter(({ users }) => users === null);
-  for (const resource of unread) {
-    const known = shown?.resources.find(({ id }) => id === resource.id)?.users ?? [];
-    resource.users = known.filter((user) => agents.includes(user));
+  for (const resource of graph.resources) {
+    resource.users ??= shown?.resources.find(({ id }) => id === resource.id)?.users ?? null;
   }
-  banner.replaceChildren(
-    ...(unread.length ? ["Who uses each resource is updated once the protocol has no errors."] : []),
-  );
   if (JSON.stringify(graph) !== JSON.stringify(shown)) draw(graph);
   shown = graph;
 }
 
 function draw(graph: Graph): void {
-  const { boxes, lines, width, height } = arrange(graph, measurer(picture));
-  const parts = new Map<Element, Box | Line>();
-  /** Fades all that has nothing to do with one box. */
-  const spotlight = (chosen?: Box) => {
-    for (const [element, part] of parts)
-      element.classList.toggle("faded", !!chosen && !touches(chosen, part));
-  };
-  for (const line of lines) parts.set(lineElement(line), line);
-  const head = svg("path", { d: "M0 0l8 4-8 4z" });
-  const marker = {
-    id: "head",
-    markerWidth: 8,
-    markerHeight: 8,
-    refX: 8,
-    refY: 4,
-    orient: "auto",
-    markerUnits: "userSpaceOnUse",
-  };
-  picture.replaceChildren(
-    svg("svg", { width, height, "aria-hidden": "true" }, svg("marker", marker, head), ...parts.keys()),
+  const { boxes, arrows, width, height } = arrange(graph, measurer(picture));
+  const head = svg(
+    "marker",
+    { id: "head", orient: "auto", ...ARROWHEAD },
+    svg("path", { d: "M0 0l9 4-9 4z" }),
   );
-  for (const box of boxes) {
-    const element = boxElement(box);
-    for (const event of ["pointerenter", "focus"]) element.addEventListener(event, () => spotlight(box));
-    for (const event of ["pointerleave", "blur"]) element.addEventListener(event, () => spotlight());
-    parts.set(element, box);
-    picture.append(element);
+  const lines = svg("svg", { width, height, "aria-hidden": "true" }, head);
+  parts.clear();
+  for (const { channel, path } of arrows) {
+    parts.set(
+      lines.appendChild(svg("path", { class: "arrow", d: path, "marker-end": "url(#head)" })),
+      channel,
+    );
   }
-  placed(picture, { width, height });
+  placed(picture, { width, height }).replaceChildren(lines);
+  for (const box of boxes) {
+    const { x, y, width, height } = box;
+    picture.append(placed(partElement(box), { left: x - width / 2, top: y - height / 2, width, height }));
+  }
+  shelf.replaceChildren(...graph.resources.map(resourcePart).map(partElement));
   fit();
 }
 
-function touches(chosen: Box, part: Box | Line): boolean {
-  const box = "box" in part ? part.box : part;
-  if (chosen.kind === "agent") return box.kind === "agent" || part.agents.includes(chosen.id);
-  return box === chosen || (box.kind === "agent" && chosen.agents.includes(box.id));
+/** Lines from each resource to its users would cross everything, so it names them instead. */
+function resourcePart({ id, units, users, at }: Graph["resources"][number]): Part {
+  const sort = units === null ? "lock" : `counter of ${units}`;
+  const note = users ? `${sort}, used by ${users.join(", ") || "nobody"}` : sort;
+  return { kind: "resource", id, notes: [note], description: `${id}: ${note}`, at, agents: users ?? [] };
 }
 
-function boxElement({ kind, id, note, description, at, x = 0, y = 0, width, height }: Box): HTMLElement {
+function partElement(part: Part): HTMLElement {
+  const { kind, id, notes, description, at } = part;
   const attributes = { class: kind, title: description, "aria-label": description };
-  const go = () => tell({ type: "reveal", place: at });
-  const element = button(attributes, go, html("b", {}, id), note && html("small", {}, note));
-  return placed(element, { left: x - width / 2, top: y - height / 2, width, height });
+  const words = [html("b", {}, id), ...notes.map((note) => html("small", {}, note))];
+  const element = button(attributes, () => tell({ type: "reveal", place: at }), ...words);
+  for (const event of ["pointerenter", "focus"]) element.addEventListener(event, () => spotlight(part));
+  for (const event of ["pointerleave", "blur"]) element.addEventListener(event, () => spotlight());
+  parts.set(element, part);
+  return element;
 }
 
-/** A curve that rounds each corner of the route. */
-function lineElement({ box, points }: Line): Element {
-  const pieces = points.map(({ x, y }, index) => {
-    const next = points[index + 1];
-    if (index === 0 || !next) return `${index ? "L" : "M"}${x} ${y}`;
-    return `Q${x} ${y} ${(x + next.x) / 2} ${(y + next.y) / 2}`;
-  });
-  return svg("path", { class: box.kind, d: pieces.join("") });
+/** Fades all that has nothing to do with the chosen part. */
+function spotlight(chosen?: Part): void {
+  for (const [element, part] of parts) element.classList.toggle("faded", !!chosen && !touches(chosen, part));
+}
+
+function touches(chosen: Part, part: Part): boolean {
+  if (chosen.kind === "agent") return part.kind === "agent" || part.agents.includes(chosen.id);
+  return part === chosen || (part.kind === "agent" && chosen.agents.includes(part.id));
 }
 
 function fit(): void {
@@ -92,7 +87,7 @@ function fit(): void {
   picture.style.zoom = String(Math.min(Math.max(zoom, SMALLEST_ZOOM), 1));
 }
 
-document.body.append(banner, frame);
+document.body.append(banner, frame, shelf);
 new ResizeObserver(fit).observe(frame);
 window.addEventListener("message", (event) => receive(event.data));
 tell({ type: "ready" });

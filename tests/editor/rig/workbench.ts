@@ -116,6 +116,13 @@ export class Workbench {
     await this.pick(`>${title}`, title);
   }
 
+  async openWalkthrough(title: string): Promise<void> {
+    await expect(async () => {
+      await this.runCommand("Welcome: Open Walkthrough");
+      await this.page.locator(".quick-input-list .monaco-list-row", { hasText: title }).click(ATTEMPT);
+    }).toPass();
+  }
+
   async open(file: string): Promise<void> {
     await this.pick(join(this.machine.project, file), basename(file));
     await this.expectActive(file);
@@ -142,11 +149,16 @@ export class Workbench {
   }
 
   async quickFix(title: string): Promise<void> {
-    const offered = this.page.locator(".action-widget .monaco-list-row.focused", { hasText: title });
+    const offered = this.page.locator(".action-widget .monaco-list-row", { hasText: title }).first();
     await expect(async () => {
+      // In an open menu, Control+. would apply the first fix.
+      await this.page.keyboard.press("Escape");
       await this.page.keyboard.press("Control+.");
       await expect(offered).toBeVisible(ATTEMPT);
     }).toPass();
+    while (!/\bfocused\b/.test((await offered.getAttribute("class")) ?? "")) {
+      await this.page.keyboard.press("ArrowDown");
+    }
     // An overlay swallows clicks on this menu.
     await this.page.keyboard.press("Enter");
   }

@@ -85,6 +85,7 @@ export class Diagram {
         fatal && html("b", { class: "tag" }, FATAL_TAG),
         step.text,
       );
+      label.classList.toggle("before", "right" in room.box);
       label.style.setProperty("-webkit-line-clamp", String(room.lines));
       const anchor = placed(html("span", { class: "anchor" }), { left: layout.x(step.agent) - 30 });
       row.append(anchor, placed(label, room.box));
@@ -142,7 +143,7 @@ function laneHeads(trace, layout, position) {
           "small",
           {},
           ...locks,
-          (status === "finished" || (status !== "next" && !locks.length)) && status,
+          locks.length ? status === "finished" && "(finished)" : status !== "next" && status,
         ),
       );
       const width = Math.min(layout.lane, 128) - 4;

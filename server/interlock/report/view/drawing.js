@@ -57,7 +57,7 @@ function messageArrow(layout, message, fatal) {
   const across = `M${from} ${layout.y(message.start)}V${layout.top(message.start + 1) - 11}q0 ${BEND} ${bend} ${BEND}H${inbox - bend}q${bend} 0 ${bend} ${BEND}`;
   const title = svg("title", {}, `${message.text} on ${message.channel}`);
   if (!message.end) {
-    const y = layout.stepsEnd - 14;
+    const y = layout.unreadY(message);
     const line = svg("path", { d: `${across}V${y - 4}` });
     const envelope = svg("path", { class: "envelope", d: `M${inbox - 6} ${y - 4}h12v9h-12zl6 5 6-5` });
     return svg("g", { class: fatal ? "message unread fatal" : "message unread" }, title, line, envelope);

@@ -26,7 +26,7 @@ export class Layout {
   constructor(trace, agents, room, measure) {
     this.measure = measure;
     this.agents = agents;
-    const widestName = Math.max(...agents.map(measure)) * 1.12 + 10;
+    const widestName = Math.max(...agents.map(measure)) * 1.16 + 12;
     this.lane = Math.floor(clamp((room - GUTTER) / agents.length, clamp(widestName, 72, 130), 320));
     this.width = Math.max(GUTTER + this.lane * agents.length, room);
     this.widestLabel = clamp(room - GUTTER - 2 * MARGIN, 120, WIDEST_LABEL);
@@ -37,7 +37,7 @@ export class Layout {
     );
     this.tops = [0, ROW];
     for (const { lines } of this.labels) this.tops.push((this.tops.at(-1) ?? 0) + ROW + (lines - 1) * LINE);
-    this.stepsEnd = this.top(trace.steps.length + 1) + (trace.messages.some(({ end }) => !end) ? 28 : 0);
+    this.stepsEnd = this.top(trace.steps.length + 1) + (trace.messages.some(({ end }) => !end) ? 34 : 0);
     let bottom = this.stepsEnd + (trace.waits.length ? 30 : 0);
     this.waits = trace.waits.map((wait) => {
       const row = this.waitRow(wait, bottom);
@@ -65,6 +65,11 @@ export class Layout {
   /** @param {Trace["messages"][number]} message */
   inboxX(message) {
     return this.x(message.receiver) - 17 - TRACK * (this.inbox.of.get(message) ?? 0);
+  }
+
+  /** Neighbours hang at different heights. @param {Trace["messages"][number]} message */
+  unreadY(message) {
+    return this.stepsEnd - 26 + 12 * ((this.inbox.of.get(message) ?? 0) % 2);
   }
 
   /** @param {Trace["holds"][number]} hold */
