@@ -4,7 +4,6 @@ import { button, html, measurer, placed, svg } from "../../server/interlock/repo
 import { arrange, type Part } from "./arrange";
 import type { FromTopology, Graph, ToTopology } from "./graph";
 
-const SMALLEST_ZOOM = 0.6;
 const ARROWHEAD = { markerWidth: 9, markerHeight: 8, refX: 9, refY: 4, markerUnits: "userSpaceOnUse" };
 
 const editor = acquireVsCodeApi();
@@ -13,7 +12,9 @@ const banner = html("div", { class: "notice", role: "alert" });
 const picture = html("div", { class: "picture" });
 const frame = html("main", {}, picture);
 const shelf = html("section", { class: "shelf", "aria-label": "Resources" });
+const magnifier = button({ class: "magnifier" }, toggleSize);
 const parts = new Map<Element, Part>();
+let fullSize = false;
 let shown: Graph | undefined;
 
 function receive(message: ToTopology): void {
@@ -82,12 +83,20 @@ function touches(chosen: Part, part: Part): boolean {
   return part === chosen || (part.kind === "agent" && chosen.agents.includes(part.id));
 }
 
+/** A picture that is too wide shrinks to fit, unless the user has asked for its full size. */
 function fit(): void {
   const zoom = frame.clientWidth / Number.parseFloat(picture.style.width);
-  picture.style.zoom = String(Math.min(Math.max(zoom, SMALLEST_ZOOM), 1));
+  magnifier.hidden = !(zoom < 1);
+  magnifier.textContent = fullSize ? "Fit to width" : "Full size";
+  picture.style.zoom = zoom < 1 && !fullSize ? String(zoom) : "1";
 }
 
-document.body.append(banner, frame, shelf);
+function toggleSize(): void {
+  fullSize = !fullSize;
+  fit();
+}
+
+document.body.append(banner, magnifier, frame, shelf);
 new ResizeObserver(fit).observe(frame);
 window.addEventListener("message", (event) => receive(event.data));
 tell({ type: "ready" });

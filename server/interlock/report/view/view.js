@@ -50,6 +50,7 @@ export class TraceView {
   show(trace, { position = Infinity, everyone = false } = {}) {
     const all = trace.agents.map(({ name }) => name);
     const lanes = everyone || !trace.steps.length ? all : all.filter(involvedIn(trace));
+    this.element.hidden = false;
     this.element.dataset.tone = trace.caption.tone;
     this.#caption.replaceChildren(...this.#captionOf(trace));
     this.#legend.replaceChildren(...legend(trace, all.length - lanes.length));
@@ -72,6 +73,11 @@ export class TraceView {
     }
     this.host.follow(focusAt(trace, this.position));
     move(this.position);
+  }
+
+  hide() {
+    this.#player.pause();
+    this.element.hidden = true;
   }
 
   focus() {

@@ -35,8 +35,8 @@ function open(run) {
   standingNotice =
     run && !readable ? { text: "The server is newer than this extension. Update the extension." } : null;
   announce(standingNotice);
-  view.element.hidden = !readable;
   if (readable) walker.open(run);
+  else view.hide();
 }
 
 /** @param {ToWebview} message */
@@ -56,7 +56,7 @@ function receive(message) {
   }
 }
 
-view.element.hidden = true;
+view.hide();
 document.body.append(banner, view.element);
 window.addEventListener("message", (event) => receive(event.data));
 tell({ type: "ready" });
