@@ -3,10 +3,12 @@
 import pytest
 
 from interlock.check import Engine, Options, check, combine
+from interlock.core import CancelledError, Control
 from tests.workspaces import workspace
 
 SOUND = workspace({"a": "l: skip;"})
 STUCK = workspace({"a": "l: await FALSE;"})
+ENDLESS = workspace({"a": "l: either { x := x + 1; goto l } or { skip };"}, variables="x = 0;")
 SPINNING = workspace({"a": "l: either { spin: goto spin } or { skip };"})
 
 
@@ -52,6 +54,19 @@ def test_the_explorers_verdict_stands_when_tlc_runs_out_of_time():
 def test_a_broken_toolchain_is_not_hidden_by_the_explorer(tmp_path):
     result = check(SOUND, Options(jar=str(tmp_path / "absent.jar")))
     assert (result.verdict, codes(result)) == ("invalid", ["toolchain"])
+
+
+@pytest.mark.parametrize("ours", [SPINNING, workspace({"a": "l: msg := 1 \\div 0;"})])
+def test_a_fault_that_only_tlc_met_is_kept(ours):
+    result = combine(alone(ours, Engine.EXPLORER), alone(STUCK, Engine.TLC))
+    assert result.verdict == "violated"
+    assert "deadlock" in codes(result)
+
+
+def test_cancelling_stops_both_engines():
+    reports = []
+    with pytest.raises(CancelledError):
+        check(ENDLESS, control=Control(lambda: bool(reports), reports.append))
 
 
 @pytest.mark.parametrize(("ours", "theirs"), [(SOUND, STUCK), (STUCK, SOUND)])

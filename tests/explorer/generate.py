@@ -80,6 +80,8 @@ class _Generator:
             counters={"pool": random.choice([0, 1, 1, 2, 2, 3])},
             variables="x \\in {0, 1}; y = 0;" if self.chance(0.1) else "x = 0; y = 0;",
             locals='msg = "", n = 0',
+            macros="macro swap(p, q) { p := q || q := p; }",
+            define="Sum == x + y",
             definitions="\n".join([*definitions, "PoolBound == pool <= 5"]),
             config="\n".join([*config, *(["CONSTRAINT PoolBound"] if self.pool_can_grow() else [])]),
         )
@@ -122,7 +124,9 @@ class _Generator:
                 f"{variable} := n + 1",
                 f"{variable} := ({variable} + 1) % 3",
                 f"{variable} := 0",
-                "x := y || y := x",
+                "swap(x, y)",
+                f"swap(n, {variable})",
+                f"with (v \\in 0..{variable}) {{ n := v % 2 }}",
             ]
         )
 
@@ -154,6 +158,18 @@ class _Generator:
                 self.add(agent, self.send(name))
                 self.add(self.channels[name][1][0], f"receive({name}, msg)")
             self.add(agent, *(f"release_{kinds[name]}({name})" for name in taken))
+            if self.chance(0.25):
+                self.wait_in_last_step(agent)
+
+    def wait_in_last_step(self, agent):
+        """For a message that comes only once its sender has passed through the same resources."""
+        if inbound := self.ends(agent, 1):
+            name = self.random.choice(inbound)
+            sender, releases = self.channels[name][0][0], self.bodies[agent][-1].partition(": ")[2][:-1]
+            self.bodies[agent][-1] += f" receive({name}, msg);"
+            self.add(sender, releases.replace("release", "acquire"))
+            self.add(sender, releases)
+            self.add(sender, self.send(name))
 
     def gather(self):
         agent = self.random.choice(self.agents)
@@ -227,7 +243,7 @@ class _Generator:
             "pool > 0",
         ]
         return self.random.choice(
-            choices + (["x = 0", "x # 2", "y > 0", "x = y"] * 2 if self.uses_data else [])
+            choices + (["x = 0", "x # 2", "y > 0", "x = y", "Sum # 1"] * 2 if self.uses_data else [])
         )
 
 

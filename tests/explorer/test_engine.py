@@ -1,10 +1,14 @@
 import json
+import tracemalloc
 from dataclasses import replace
+from random import Random
 
 import pytest
 
 from interlock.check import Engine, Options, check
 from interlock.core import CancelledError, Control, Source, apply_edits
+from interlock.explorer import space
+from tests.explorer.generate import generate
 from tests.explorer.oracles import errors, explored
 from tests.workspaces import workspace
 
@@ -132,6 +136,54 @@ def test_an_endless_search_stops_at_its_budget(limit, words):
     result = check(ENDLESS, Options(engine=Engine.EXPLORER, **limit))
     assert result.verdict == "inconclusive"
     assert words in result.findings[0].message
+
+
+@pytest.mark.parametrize(
+    ("body", "start"),
+    [
+        ("x := x @@ (ToString(Cardinality(DOMAIN x)) :> 0)", "[a |-> 0]"),
+        ("x[1] := x[1] \\o [n \\in 1..100 |-> 0]", "<<<<>>>>"),
+        ("with (v \\in 1..300) { x := (x + v) % 300 }", "0"),
+    ],
+    ids=["a growing record", "a growing part", "many moves"],
+)
+def test_the_memory_limit_counts_values_and_moves(body, start):
+    made = workspace({"a": f"l: either {{ {body}; goto l }} or {{ skip }};"}, variables=f"x = {start};")
+    tracemalloc.start()
+    try:
+        result = check(made, Options(engine=Engine.EXPLORER, reduce=False, megabytes=2))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert "memory limit" in result.findings[0].message
+    assert peak < 4_000_000
+
+
+def test_a_trap_is_told_even_if_the_search_then_runs_out():
+    a = "l: either { skip } or { x := 1 }; spin: goto spin;"
+    b = "l: await x = 1; k: n := n + 1; goto k;"
+    made = workspace({"a": a, "b": b}, variables="x = 0;", locals="n = 0")
+    result = check(made, Options(engine=Engine.EXPLORER, megabytes=1))
+    assert [finding.code for finding in errors(result)] == ["cannot-finish"]
+
+
+def test_forgetting_steps_in_mid_search_changes_nothing(monkeypatch):
+    protocols = [generate(Random(seed)) for seed in range(20)]
+
+    def summaries():
+        return [[(f.message, f.trace and told(f)) for f in explored(made).findings] for made in protocols]
+
+    expected = summaries()
+    monkeypatch.setattr(space, "_MOST_REMEMBERED", 3)
+    assert summaries() == expected
+
+
+def test_a_protocol_with_no_start_is_not_verified():
+    result = explored(workspace({"a": "l: skip;"}, variables="x \\in {};"))
+    assert (result.verdict, result.findings[0].message) == (
+        "inconclusive",
+        "no run starts, so nothing was checked",
+    )
 
 
 def test_an_endless_search_can_be_cancelled():

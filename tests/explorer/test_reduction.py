@@ -1,13 +1,17 @@
 """One protocol for each way in which a rule of the reduction could lose the only bad schedule."""
 
+from dataclasses import replace
+
 import pytest
 
+from interlock.core import Source
 from tests.explorer.oracles import errors, explored
 from tests.workspaces import workspace
 
 AB = {"ab": ("a", "b", ["x", "y"])}
 SENDS = " ".join(f's{n}: send(ab, "x");' for n in range(4))
 RECEIVES = " ".join(f"r{n}: receive(ab, msg);" for n in range(4))
+SWAP = "macro swap(p, q) { p := q || q := p; }"
 INVARIANT = {"config": "INVARIANT Mine"}
 
 HAZARDS = {
@@ -71,6 +75,46 @@ HAZARDS = {
         {"locks": ["m"], "channels": AB},
         "deadlock",
     ),
+    "a receive later in the step holds a release back": (
+        {"a": 'l: acquire_lock(m); k: release_lock(m); s: send(ab, "x");', "b": "l: acquire_lock(m); k: release_lock(m); receive(ab, msg);"},
+        {"locks": ["m"], "channels": AB},
+        "deadlock",
+    ),
+    "an await later in the step holds a release back": (
+        {"a": "l: acquire_counter(pool); k: release_counter(pool); s: x := 1;", "b": "l: acquire_counter(pool); k: release_counter(pool); await x = 1;"},
+        {"counters": {"pool": 1}, "variables": "x = 0;"},
+        "deadlock",
+    ),
+    "two agents trade locks in one step": (
+        {"a": "l: acquire_lock(m); k: release_lock(m); acquire_lock(n); r: release_lock(n);", "b": "l: acquire_lock(n); k: release_lock(n); acquire_lock(m); r: release_lock(m);"},
+        {"locks": ["m", "n"]},
+        "deadlock",
+    ),
+    "a lock is held across a choice from nothing": (
+        {"a": "l: acquire_lock(m); k: release_lock(m); s: x := {1};", "b": "l: acquire_lock(m); k: with (v \\in x) { skip }; r: release_lock(m);"},
+        {"locks": ["m"], "variables": "x = {};"},
+        "deadlock",
+    ),
+    "a lock is held round a loop": (
+        {"a": "l: acquire_lock(m); k: release_lock(m); s: x := 1;", "b": "l: acquire_lock(m); k: while (x = 0) { skip }; r: release_lock(m);"},
+        {"locks": ["m"], "variables": "x = 0;"},
+        "cannot-finish",
+    ),
+    "a macro reads the argument that it assigns": (
+        {"a": "l: swap(x, y); k: swap(x, y);", "b": "l: either { y := 2 } or { skip }; k: assert x # 2;"},
+        {"variables": "x = 0; y = 0;", "macros": SWAP},
+        "assertion",
+    ),
+    "a quantifier's name is defined further down": (
+        {"a": "a1: skip;", "b": "b1: skip; b2: skip;"},
+        {"definitions": 'Mine == \\A who \\in {B}: pc[who] # "b2"\nwho == "a"', **INVARIANT},
+        "invariant",
+    ),
+    "a with's name is defined further down": (
+        {"a": "a1: skip;", "b": "b1: skip;", "c": 'c1: with (who = B) { assert pc[who] = "Done" };'},
+        {"definitions": 'who == "a"'},
+        "assertion",
+    ),
     "a section protects a variable": (
         {"a": "l: acquire_lock(m); w: x := 1; k: release_lock(m);", "b": "l: acquire_lock(m); w: assert x = 1; k: release_lock(m);"},
         {"locks": ["m"], "variables": "x = 0;"},
@@ -115,6 +159,29 @@ def test_a_loop_that_can_reach_the_bound_is_no_trap():
         "inconclusive",
         ["channel-bound", "incomplete"],
     )
+
+
+@pytest.mark.parametrize("reduce", [True, False])
+def test_a_swap_in_a_macro_depends_on_the_values(reduce):
+    body = "l: either { swap(x, y); goto l } or { skip }; k: assert x + y = 3;"
+    made = workspace(
+        {"a": f"first: with (v \\in 0..1) {{ x := v || y := 3 - v }}; {body}"},
+        locals="x = 0, y = 0",
+        macros=SWAP,
+    )
+    assert explored(made, reduce).verdict == "verified"
+    assert explored(made, reduce=False).engines[0].states == 13
+
+
+def test_a_branch_on_a_withs_name_is_not_foreseen():
+    body = "l: skip; k: with (who = self) { if (who = B) { x := 1 } };"
+    made = workspace(
+        {"c": "l: assert x = 0;", "a": body, "b": body}, variables="x = 0;", definitions='who == "a"'
+    )
+    text = made.spec.text.partition("fair process (b_")[0].replace("{A})", "{A, B})")
+    text += made.spec.text[made.spec.text.index("} *)") :]
+    result = explored(replace(made, spec=Source("Protocol.tla", text)))
+    assert [finding.code for finding in errors(result)] == ["assertion"]
 
 
 def states(processes, **rest):

@@ -44,9 +44,8 @@ def _with_one(analysis: Analysis, engine: Engine, options: Options, control: Con
             control=control,
         )
     else:
-        from interlock.tlc import (
-            run_tlc,
-        )  # Slow to import, and the explorer alone is held to a start-up time.
+        # Slow to import, and the explorer alone is held to a start-up time.
+        from interlock.tlc import run_tlc
 
         outcome = run_tlc(
             machine, timeout=options.timeout, control=control, java=options.java, jar=options.jar

@@ -21,7 +21,7 @@ def judge(machine: Machine, engine: str, outcome: Outcome, seconds: float) -> Re
     findings = [*outcome.findings, *(_explained(machine, each) for each in outcome.counterexamples)]
     verdict = static_verdict(findings)
     if verdict is None and outcome.complete and not outcome.finishes:
-        findings.append(_no_run_finishes(machine))
+        findings.append(_no_run_finishes(machine) if outcome.states else _no_run_starts(machine))
     verdict = verdict or (Verdict.VERIFIED if outcome.complete and outcome.finishes else Verdict.INCONCLUSIVE)
     report = EngineReport(str(engine), verdict, outcome.states, seconds, outcome.complete)
     unchecked = (*outcome.unchecked, *machine.protocol.properties.unchecked)
@@ -35,13 +35,20 @@ def combine(explorer: Result, tlc: Result) -> Result:
     engines, ours, theirs = explorer.engines + tlc.engines, explorer.engines[0], tlc.engines[0]
     if doubt := _disagreement(explorer, tlc):
         return Result(Verdict.INCONCLUSIVE, (doubt, *tidied(explorer.findings + tlc.findings)), engines)
-    if theirs.verdict is Verdict.INVALID or (ours.verdict is Verdict.INCONCLUSIVE and not ours.complete):
+    gave_up = ours.verdict is Verdict.INCONCLUSIVE and not ours.complete
+    if gave_up or theirs.verdict is Verdict.INVALID or _adds_a_fault(explorer, tlc):
         return Result(tlc.verdict, tidied(explorer.findings + tlc.findings), engines, tlc.unchecked)
     # Each stops at the first fault that it meets. One is enough, and the explorer's has the shorter trace.
     stands = f"the explorer's verdict, {ours.verdict}, stands without TLC's confirmation"
     cut_short = theirs.verdict is Verdict.INCONCLUSIVE and not theirs.complete
     limits = (replace(f, detail=stands) for f in tlc.findings if cut_short and f.code is Code.INCOMPLETE)
     return Result(explorer.verdict, tidied((*explorer.findings, *limits)), engines, explorer.unchecked)
+
+
+def _adds_a_fault(explorer: Result, tlc: Result) -> bool:
+    """TLC showed a fault, and the explorer only a trap, or an expression with no value."""
+    shown = (f for f in explorer.findings if f.code is not Code.CANNOT_FINISH)
+    return tlc.verdict is Verdict.VIOLATED and all(f.code.verdict is not Verdict.VIOLATED for f in shown)
 
 
 def _disagreement(explorer: Result, tlc: Result) -> Finding | None:
@@ -71,6 +78,15 @@ def _explained(machine: Machine, counterexample: Counterexample) -> Finding:
         bare = explain(machine, replace(counterexample, states=()))
         detail = "its steps could not be replayed, which is a fault in Interlock: please report it"
         return replace(bare, detail=detail)
+
+
+def _no_run_starts(machine: Machine) -> Finding:
+    return Finding(
+        Code.INCOMPLETE,
+        "no run starts, so nothing was checked",
+        machine.protocol.algorithm.header,
+        "either a variable takes its first value from an empty set, or a constraint rules out every start",
+    )
 
 
 def _no_run_finishes(machine: Machine) -> Finding:

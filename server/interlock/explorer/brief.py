@@ -43,26 +43,26 @@ def brief_resources(footprints: Footprints, flows: list[Flow]) -> int:
 
 
 def _awaited_while_holding(flow: Flow, acquire: steps.Operation) -> set[Resource | Channel] | None:
-    """None if, before its release, the agent may loop, finish, or wait for a condition."""
-    awaited: set[Resource | Channel] = set()
+    """None if, before its release takes effect, the agent may loop, finish, or wait for a condition."""
     section: dict[Node, tuple[Node, ...]] = {}
+    passed: set[Node] = set()
     pending = [acquire.next]
     while pending:
         node = pending.pop()
-        if steps.can_block(node):
-            awaited.add(node.target)
-        elif isinstance(node, steps.Operation) and node.target is acquire.target:
-            continue
-        if node not in section:
+        if isinstance(node, steps.Operation) and node.target is acquire.target and not node.op.can_block:
+            # A step is all or nothing, so a wait later in it holds the release back.
+            passed.update(steps.reachable(node))
+        elif node not in section:
             section[node] = flow.successors[node]
-            if not section[node] or _may_wait(node):
-                return None
             pending += section[node]
+    passed.update(section)
+    if not all(section.values()) or any(map(_may_wait, passed)):
+        return None
     try:
         TopologicalSorter(section).prepare()
     except CycleError:
         return None
-    return awaited
+    return {node.target for node in passed if steps.can_block(node)}
 
 
 def _may_wait(node: Node) -> bool:

@@ -1,11 +1,9 @@
 """Searches a protocol's states, within a budget."""
 
-from dataclasses import replace
-
 from interlock.core import Code, Control, Finding, counted
 from interlock.explorer.budget import Budget, BudgetError
 from interlock.explorer.packing import with_wide_enough_fields
-from interlock.explorer.search import ErrorSightedError, Search
+from interlock.explorer.search import ErrorSightedError, Search, Sighting
 from interlock.explorer.space import Space
 from interlock.explorer.witnesses import trap_witness, witness
 from interlock.semantics import Counterexample, Machine, Outcome, UndefinedError, UnsupportedError
@@ -61,14 +59,15 @@ def _outcome(search: Search) -> Outcome:
     except BudgetError:
         if not search.trap:
             raise
-    outcome = Outcome(len(search.states), complete=complete, finishes=search.finishes)
-    # What was found is worth telling, even if the search used up its time.
-    search.space.budget.renew()
+    with search.space.budget.lifted():
+        counterexamples = _counterexamples(search, error)
+    return Outcome(len(search.states), counterexamples, complete=complete, finishes=search.finishes)
+
+
+def _counterexamples(search: Search, error: Sighting | None) -> tuple[Counterexample, ...]:
     if error:
-        return replace(outcome, counterexamples=(witness(search, error),))
+        return (witness(search, error),)
     if search.trap:
-        return replace(outcome, counterexamples=(trap_witness(search),))
+        return (trap_witness(search),)
     warnings = sorted(search.warnings.values(), key=lambda sighting: sighting.what.code is Code.CHANNEL_BOUND)
-    return replace(
-        outcome, counterexamples=tuple(witness(search, each) for each in warnings[:_MOST_WARNINGS])
-    )
+    return tuple(witness(search, each) for each in warnings[:_MOST_WARNINGS])

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from interlock.explorer.footprints import Access, Footprints, whole_targets
+from interlock.pluscal.expressions import Name, walk
 from interlock.protocol import steps
 from interlock.protocol.steps import Node
 from interlock.semantics import ExpressionError, Machine
@@ -24,7 +25,7 @@ class Flow:
         if isinstance(node, steps.Jump):
             step = self.role.steps.get(node.label)
             return (step.start,) if step else ()
-        if isinstance(node, steps.Branch) and not self.accesses[node] and len(self.role.agents) > 1:
+        if isinstance(node, steps.Branch) and len(self.role.agents) > 1 and self._is_constant(node):
             # In a shared process, `if (self = Writer)` is how each agent gets its own channels.
             evaluator = self.machine.evaluator
             try:
@@ -33,6 +34,10 @@ class Flow:
                 return steps.successors(node)
             return (node.then if holds else node.otherwise,)
         return steps.successors(node)
+
+    def _is_constant(self, branch: steps.Branch) -> bool:
+        names = (part.name for part in walk(branch.condition) if isinstance(part, Name))
+        return not self.accesses[branch] and self.footprints.temporaries.isdisjoint(names)
 
     def _solve(self, transfer: Callable[[Node, list[int]], int]) -> dict[str, int]:
         """The least solution of a backward analysis, at each label."""

@@ -49,6 +49,9 @@ class Footprints:
         self.width = len(self.layout.slots)
         self.exposed = 0
         """The agents' own slots that something reads other than their process, as far as seen yet."""
+        nodes = (node for role in self.protocol.roles for step in role.steps.values() for node in step.nodes)
+        self.temporaries = frozenset(n.variable.name.name for n in nodes if isinstance(n, steps.Bind))
+        """The names that a `with` binds. A definition further down may have one of them too."""
         self._definitions: dict[str, int] = {}
         self._visiting: list[str] | None = None
         properties = self.protocol.properties
@@ -80,10 +83,8 @@ class Footprints:
             target = 1 << self.layout.of(node.target)
             operation = self.accesses(target, Access.TAKE if node.op.can_block else Access.PUT)
             writes &= ~target
-        overwritten = whole_targets(node)
-        for expr in steps.expressions(node):
-            if expr not in overwritten:
-                reads |= self.reads(expr, agent)
+        for expr in _evaluated(node):
+            reads |= self.reads(expr, agent)
         for watch in self.watches:
             if watch.slots & changed:
                 reads |= watch.slots
@@ -97,7 +98,8 @@ class Footprints:
             case Name(name=name):
                 return 0 if name in bound else self._named(name, agent)
             case Apply(form="index", arguments=(Name(name=name), key)) if name not in bound:
-                if (slot := self._one_agents(name, key, agent)) is not None:
+                varies = isinstance(key, Name) and (key.name in bound or key.name in self.temporaries)
+                if not varies and (slot := self._one_agents(name, key, agent)) is not None:
                     self.exposed |= 1 << slot
                     return 1 << slot
             case Binder():
@@ -143,6 +145,14 @@ class Footprints:
             case Name(name="self") if agent:
                 return self.layout.by_agent.get(name, {}).get(agent)
         return None
+
+
+def _evaluated(node: Node) -> list[Expr]:
+    """A macro puts one and the same argument in several places, so only its place makes it a target."""
+    expressions = list(steps.expressions(node))
+    for target in whole_targets(node):
+        expressions.remove(target)
+    return expressions
 
 
 def whole_targets(node: Node) -> list[Name]:

@@ -7,9 +7,11 @@ from typing import TypeVar
 
 from interlock.explorer.footprints import members
 from interlock.semantics import State, Value
+from interlock.semantics.values import Function
 
 Packed = int
 _Result = TypeVar("_Result")
+_BYTES_PER_ENTRY = 120
 
 
 class FieldFullError(Exception):
@@ -31,19 +33,35 @@ class Packing:
         self.values: list[list[Value]] = [[] for _ in range(slots)]
         self.numbers: list[dict[Value, int]] = [{} for _ in range(slots)]
         self.bytes_kept = 0
+        self._weighed: set[int] = set()
 
     def mask(self, slots: int) -> int:
         return sum(self.field << slot * self.bits for slot in members(slots))
 
     def put(self, slot: int, value: Value) -> Packed:
         """The value in its field, and zeros elsewhere."""
-        number = self.numbers[slot].setdefault(value, len(self.values[slot]))
-        if number == len(self.values[slot]):
-            if number > self.field:
+        number = self.numbers[slot].get(value)
+        if number is None:
+            if (number := len(self.values[slot])) > self.field:
                 raise FieldFullError
+            self.numbers[slot][value] = number
             self.values[slot].append(value)
-            self.bytes_kept += 2 * sys.getsizeof(value) + 100
+            self._weigh(value)
         return number << slot * self.bits
+
+    def _weigh(self, value: Value) -> None:
+        """Values share most of their parts, so each part is counted once."""
+        pending: list[object] = [value]
+        self.bytes_kept += _BYTES_PER_ENTRY
+        while pending:
+            if id(part := pending.pop()) not in self._weighed:
+                self._weighed.add(id(part))
+                self.bytes_kept += sys.getsizeof(part) + _BYTES_PER_ENTRY
+                if isinstance(part, Function):
+                    self.bytes_kept += sys.getsizeof(part.table) + len(part.table) * _BYTES_PER_ENTRY
+                    pending += (*part.table, *part.table.values())
+                elif isinstance(part, tuple | frozenset):
+                    pending += part
 
     def get(self, state: Packed, slot: int) -> Value:
         return self.values[slot][state >> slot * self.bits & self.field]

@@ -34,7 +34,7 @@ def trimmed(
         for agent in dict.fromkeys(edge.agent for edge in reversed(kept) if not pinned >> edge.agent & 1):
             for stop in [index for index, edge in enumerate(kept) if edge.agent == agent]:
                 allowance -= len(kept)
-                if allowance < 0:
+                if allowance < 0 or space.budget.is_overdue():
                     return kept
                 result = follow(space, start, kept[:stop] + [e for e in kept[stop:] if e.agent != agent])
                 if result and shows(result[0]):

@@ -13,7 +13,8 @@ from interlock.explorer.space import EVERY_SLOT, Edge, Space, Turn
 from interlock.semantics import Counterexample, State, UndefinedError
 
 _BYTES_PER_STATE = 260
-_CHECK_EVERY = 128
+_BYTES_PER_EDGE = 8
+_EDGES_PER_CHECK = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +43,7 @@ class Search:
         self.numbers: dict[Packed, int] = {}
         self.parents: list[int] = []
         self.edges: list[tuple[int, ...]] = []
+        self._bytes_beside_states = 0
         self.starts: dict[int, State] = {}
         self.exits: set[int] = set()
         """The states in which a run ends or is cut off."""
@@ -82,6 +84,7 @@ class Search:
             return
         number = self._number(self.space.pack(start), -1)
         self.starts.setdefault(number, start)
+        self._bytes_beside_states += sys.getsizeof(start) + _BYTES_PER_STATE
         if fault:
             raise ErrorSightedError(Sighting(fault, number))
 
@@ -94,22 +97,26 @@ class Search:
 
     def _expand(self) -> None:
         states, edges, successors = self.states, self.edges, self.reduction.successors
+        unaccounted = 0
         while (number := len(edges)) < len(states):
-            if not number % _CHECK_EVERY:
+            if unaccounted > _EDGES_PER_CHECK:
+                self._bytes_beside_states += unaccounted * _BYTES_PER_EDGE
+                unaccounted = 0
                 self._account()
             try:
                 following, turns = successors(states[number])
             except FaultFoundError as found:
                 raise self._sighted(found) from None
             edges.append(tuple([self._number(state, number) for state in following]))
+            unaccounted += len(following) + 1
             if turns is not None and not self._note_cuts(number, turns) and not following:
                 self._end(number)
 
     def _account(self) -> None:
         budget, size = self.space.budget, sys.getsizeof(self.states[-1]) if self.states else 0
         budget.states = len(self.states)
-        budget.bytes_used = len(self.states) * (size + _BYTES_PER_STATE) + self.space.packing.bytes_kept
-        budget.check()
+        budget.bytes_in_graph = len(self.states) * (size + _BYTES_PER_STATE) + self._bytes_beside_states
+        self.space.check_budget()
 
     def _sighted(self, found: FaultFoundError) -> ErrorSightedError:
         turn = self.space.turn(found.state, found.agent)
@@ -164,7 +171,7 @@ class Search:
         """
         widened = []
         for component in list(components(roots, self.edges, settled.__contains__)):
-            self.space.budget.check()
+            self._account()
             inside = set(component)
             beyond = {successor for state in component for successor in self.edges[state]} - inside
             if not settled.isdisjoint(beyond) or not self.exits.isdisjoint(inside):
@@ -182,7 +189,7 @@ class Search:
         """The state that was given a way out; None if there is none."""
         inside = {self.states[number] for number in component}
         for number in component:
-            self.space.budget.check()
+            self._account()
             try:
                 choices, turns = self.reduction.alternatives(self.states[number])
             except FaultFoundError as found:

@@ -23,7 +23,8 @@ from interlock.semantics.operators import as_sequence
 from interlock.semantics.values import UNSET
 
 EVERY_SLOT = -1
-_MOST_REMEMBERED = 50_000
+_MOST_REMEMBERED = 150_000
+_BYTES_PER_REMEMBERED = 600
 
 Way = tuple[tuple[Node, ...], int]
 """Tells a step's attempts apart: the path, and which of those on that path, since a `with` gives several."""
@@ -86,6 +87,10 @@ class Space:
         ]
         self._memory: list[dict[int, tuple[int, dict[int, Turn]]]] = [{} for _ in self.agents]
         self._remembered = 0
+        """Turns and their attempts."""
+
+    def check_budget(self) -> None:
+        self.budget.check(self.packing.bytes_kept + self._remembered * _BYTES_PER_REMEMBERED)
 
     def pack(self, state: State) -> Packed:
         values = list(state)
@@ -106,8 +111,6 @@ class Space:
             return self._learn(state, agent)
 
     def _learn(self, state: Packed, agent: int) -> Turn:
-        self.budget.check()
-        self._remembered += 1
         if self._remembered > _MOST_REMEMBERED:
             self._memory, self._remembered = [{} for _ in self.agents], 0
         view, place = PackedView(self.packing, state), state & self.pc_masks[agent]
@@ -115,13 +118,16 @@ class Space:
             self._memory[agent][place] = self._inputs(view, agent), {}
         mask, turns = self._memory[agent][place]
         attempts = self.machine.attempts(view, self.agents[agent])
-        turn = turns[state & mask] = self._turn(state, agent, attempts)
+        turn = self._turn(state, agent, attempts)
         turn.rivalry = self.conflicts.rivalry(view, agent, attempts)
+        turns[state & mask] = turn
+        self._remembered += 1 + len(attempts)
         return turn
 
     def _turn(self, state: Packed, agent: int, attempts: list[Attempt]) -> Turn:
         turn = Turn()
         for way, attempt in with_ways(attempts):
+            self.check_budget()
             if isinstance(attempt, Move):
                 self._add_move(turn, state, self._edge(agent, way, attempt), attempt)
             elif isinstance(attempt, Fault) and not turn.fault:

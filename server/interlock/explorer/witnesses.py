@@ -1,6 +1,7 @@
 """Turns what the search met into short runs of the unreduced protocol."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
@@ -8,14 +9,16 @@ from interlock.core import Code
 from interlock.explorer.budget import BudgetError
 from interlock.explorer.footprints import CHANGES, Access, members
 from interlock.explorer.graph import components, shortest_path
-from interlock.explorer.packing import Packed
+from interlock.explorer.packing import FieldFullError, Packed
 from interlock.explorer.schedules import causes, follow, grouped, trimmed
 from interlock.explorer.search import ErrorSightedError, Search, Sighting
 from interlock.explorer.space import Edge, Space, with_ways
 from interlock.protocol.standard import Op
 from interlock.protocol.steps import can_block
-from interlock.semantics import Counterexample, Move, State
+from interlock.semantics import Counterexample, Move, State, UnsupportedError
 from interlock.topology import Channel
+
+_MOST_IN_GLANCE = 50_000
 
 _Goal = tuple[int, Callable[[Packed], object]]
 """The agents whose steps must all stay, and what must hold at the end."""
@@ -28,7 +31,9 @@ def witness(search: Search, sighting: Sighting) -> Counterexample:
     start, path = search.route_to(sighting.state)
     edges: Sequence[Edge] = search.moves_along(path)
     if goal := _goal(search, sighting):
-        edges = trimmed(space, search.states[path[0]], edges, *goal)
+        # A shorter run passes other states, which may hold what only TLC can evaluate.
+        with suppress(UnsupportedError):
+            edges = trimmed(space, search.states[path[0]], edges, *goal)
     last = [sighting.last_edge] if sighting.last_edge else []
     states = _replayed(space, start, [*grouped(space, edges), *last])
     if what.code is Code.DEADLOCK:
@@ -158,12 +163,20 @@ def _hopeful(search: Search) -> set[int]:
 
 
 def _is_doomed(space: Space, state: State) -> bool:
-    search = Search(space)
+    """False also if that would take long to tell."""
+    search = _Glance(space)
     try:
         search.run([state])
-    except (ErrorSightedError, BudgetError):
+    except (ErrorSightedError, BudgetError, FieldFullError, UnsupportedError):
         return False
     return not search.exits
+
+
+class _Glance(Search):
+    def _account(self) -> None:
+        self.space.check_budget()
+        if self.exits or len(self.states) > _MOST_IN_GLANCE or self.space.budget.is_overdue():
+            raise BudgetError
 
 
 def _once_round(search: Search, entry: int) -> list[Edge]:
