@@ -1,7 +1,12 @@
-import { commands, Disposable, Uri, window, workspace } from "vscode";
+import { commands, Disposable, type SecretStorage, Uri, window, workspace } from "vscode";
 import { log } from "./log";
 import { checkRequest } from "./messages";
 import { newWorkspace } from "./newWorkspace";
+import { clearApiKey, setApiKey } from "./repair/access";
+import { designWithClaude } from "./repair/design";
+import { repairWithClaude } from "./repair/repair";
+import type { Review } from "./repair/review";
+import { applyFix } from "./repair/snapshot";
 import type { Connection } from "./server/connection";
 import type { TopologyPanel } from "./views/topology";
 import type { TracePanel } from "./views/trace";
@@ -13,6 +18,8 @@ export function registerCommands(
   connection: Connection,
   traces: TracePanel,
   topologies: TopologyPanel,
+  review: Review,
+  secrets: SecretStorage,
 ): Disposable {
   /** A code lens names its file. Any other caller means the one that the user is working on. */
   const onFile = (action: Action) => async (uri?: unknown, index?: unknown) => {
@@ -29,6 +36,11 @@ export function registerCommands(
     walk: onFile(ifTrusted((file) => traces.showWalk(file))),
     showTopology: onFile((file) => topologies.show(file)),
     newWorkspace: () => newWorkspace(connection),
+    repairWithClaude: onFile(ifTrusted((file) => repairWithClaude(connection, review, file))),
+    design: ifTrusted(() => designWithClaude(connection)),
+    setApiKey: () => setApiKey(secrets),
+    clearApiKey: () => clearApiKey(secrets),
+    applyFix,
     restartServer: () => connection.restart({ byUser: true }),
     showLog: () => log.show(),
   };
@@ -37,11 +49,13 @@ export function registerCommands(
   );
 }
 
-function ifTrusted(action: Action): Action {
-  return (file, index) =>
+function ifTrusted<Args extends unknown[]>(action: (...args: Args) => unknown): (...args: Args) => unknown {
+  return (...args) =>
     workspace.isTrusted
-      ? action(file, index)
-      : void window.showInformationMessage("Interlock checks protocols only in a trusted workspace.");
+      ? action(...args)
+      : void window.showInformationMessage(
+          "Interlock checks and repairs protocols only in a trusted workspace.",
+        );
 }
 
 /** For when the walkthrough hides the file. */

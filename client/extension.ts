@@ -4,6 +4,8 @@ import { type ExtensionContext, workspace } from "vscode";
 import { registerCommands } from "./commands";
 import { assignLanguage } from "./languages";
 import { log } from "./log";
+import { registerMcpServer } from "./repair/mcp";
+import { Review } from "./repair/review";
 import { Connection } from "./server/connection";
 import { Installer } from "./server/installer";
 import { SECTION } from "./settings";
@@ -16,7 +18,8 @@ import { isOurs, watchWorkspaces } from "./workspaces";
 let stopServer: (() => Promise<void>) | undefined;
 
 export function activate(context: ExtensionContext): void {
-  const connection = new Connection(new Installer(context));
+  const connection = new Connection(new Installer(context), context.secrets);
+  const review = new Review();
   const traces = new TracePanel(connection, context.extensionUri);
   const topologies = new TopologyPanel(connection, context.extensionUri);
   stopServer = () => connection.stop();
@@ -26,9 +29,12 @@ export function activate(context: ExtensionContext): void {
     new StatusItem(connection),
     traces,
     topologies,
-    registerCommands(connection, traces, topologies),
+    review,
+    registerCommands(connection, traces, topologies, review, context.secrets),
+    registerMcpServer(connection),
     registerSnippets(),
     watchWorkspaces(() => void claimOpenFiles(connection)),
+    context.secrets.onDidChange(() => connection.reconfigure()),
     workspace.onDidGrantWorkspaceTrust(() => connection.reconfigure()),
     workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration(SECTION)) await connection.reconfigure();

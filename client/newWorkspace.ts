@@ -8,7 +8,7 @@ import type { Connection } from "./server/connection";
 import { probe } from "./server/programs";
 import { PROTOCOL } from "./workspaces";
 
-export async function newWorkspace(connection: Connection): Promise<void> {
+export async function askForFolder(): Promise<string | undefined> {
   const root = workspace.workspaceFolders?.[0]?.uri.fsPath ?? homedir();
   const answer = await window.showInputBox({
     title: "New Interlock workspace",
@@ -17,9 +17,13 @@ export async function newWorkspace(connection: Connection): Promise<void> {
     ignoreFocusOut: true,
   });
   const name = answer?.trim().replace(/^~(?=[\\/])/, () => homedir());
-  const program = name && (await connection.demand());
+  return name && resolve(root, name);
+}
+
+export async function newWorkspace(connection: Connection): Promise<void> {
+  const folder = await askForFolder();
+  const program = folder && (await connection.demand());
   if (!program) return;
-  const folder = resolve(root, name);
   try {
     await probe(program, ["new", folder]);
     await window.showTextDocument(Uri.file(join(folder, PROTOCOL)), { preview: false });

@@ -1,7 +1,8 @@
 /** The life of the language server: started on demand, and restarted one at a time. */
 
+import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
-import { EventEmitter, Uri } from "vscode";
+import { type CancellationToken, EventEmitter, type Progress, type SecretStorage, Uri } from "vscode";
 import {
   type InitializeParams,
   LanguageClient,
@@ -9,24 +10,43 @@ import {
   type RequestType,
   RevealOutputChannelOn,
   State,
+  WorkDoneProgress,
 } from "vscode-languageclient/node";
 import { headline, log, reason, showFailure } from "../log";
 import { type Status, statusNotification } from "../messages";
+import { modelEnvironment } from "../repair/access";
+import { guardQuickFixes } from "../repair/snapshot";
 import { initializationOptions } from "../settings";
 import { FILE_PATTERN, folderOf } from "../workspaces";
 import type { Installer } from "./installer";
 import { locateServer } from "./locate";
 import { NEUTRAL_FOLDER } from "./programs";
 
+/** How the user follows a long request, and cancels it. */
+interface Watcher {
+  progress: Progress<{ message?: string }>;
+  token: CancellationToken;
+}
+
 class Client extends LanguageClient {
   protected override fillInitializeParams(params: InitializeParams): void {
     super.fillInitializeParams(params);
-    params.capabilities.experimental = { interlockViews: true };
+    params.capabilities.experimental = { interlockViews: true, interlockClaude: true };
   }
 
   /** Keeps the library's own failures, such as "Pending response rejected", to the log. */
   override error(message: string, data?: unknown): void {
     super.error(message, data, false);
+  }
+
+  async sendWatched<Answer>(method: string, params: unknown, { progress, token }: Watcher): Promise<Answer> {
+    const workDoneToken = randomUUID();
+    const listener = this.onProgress(WorkDoneProgress.type, workDoneToken, (event) => progress.report(event));
+    try {
+      return await this.sendRequest(method, Object.assign({ workDoneToken }, params), token);
+    } finally {
+      listener.dispose();
+    }
   }
 }
 
@@ -39,12 +59,15 @@ export class Connection {
   /** Fires when a server starts or goes, which voids its statuses, with the reason if none runs. */
   readonly onReset = this.troubles.event;
 
-  private client: LanguageClient | undefined;
+  private client: Client | undefined;
   private program: string | undefined;
   private latestStart: Promise<void> | undefined;
   private requests = 0;
 
-  constructor(private readonly installer: Installer) {
+  constructor(
+    private readonly installer: Installer,
+    private readonly secrets: SecretStorage,
+  ) {
     this.onReset(() => this.latestStatuses.clear());
   }
 
@@ -56,10 +79,13 @@ export class Connection {
   async request<Params, Answer>(
     type: RequestType<Params, Answer, void>,
     params: RequestParam<Params>,
+    watcher?: Watcher,
   ): Promise<Answer> {
     const client = await this.ready();
     if (!client) throw new Error("The Interlock server is not running.");
-    const answer = await client.sendRequest(type, params);
+    const answer = await (watcher
+      ? client.sendWatched<Answer>(type.method, params, watcher)
+      : client.sendRequest(type, params));
     if (answer instanceof Object && "problem" in answer) throw new Error(String(answer.problem));
     return answer;
   }
@@ -71,12 +97,12 @@ export class Connection {
   }
 
   /** The running client, once any start has ended. The first call starts the server. */
-  async ready(): Promise<LanguageClient | undefined> {
+  async ready(): Promise<Client | undefined> {
     await (this.latestStart ?? this.restart({ byUser: false }));
     return this.client?.isRunning() ? this.client : undefined;
   }
 
-  /** Applies new settings or trust, without starting a server that nobody has needed. */
+  /** Applies new settings, trust or a new key, without starting a server that nobody has needed. */
   async reconfigure(): Promise<void> {
     if (this.latestStart) await this.restart({ byUser: false });
   }
@@ -113,7 +139,7 @@ export class Connection {
     }
     log.info(`Starting ${program}`);
     this.program = program;
-    this.client = this.createClient(program);
+    this.client = this.createClient(program, await modelEnvironment(this.secrets));
     try {
       await this.client.start();
     } catch {
@@ -122,16 +148,17 @@ export class Connection {
     }
   }
 
-  private createClient(program: string): LanguageClient {
+  private createClient(program: string, env: Record<string, string>): Client {
     const client = new Client(
       "interlock",
       "Interlock",
-      { command: program, args: ["lsp"], options: { cwd: NEUTRAL_FOLDER } },
+      { command: program, args: ["lsp"], options: { cwd: NEUTRAL_FOLDER, env } },
       {
         // The server registers for changes on disk itself.
         documentSelector: [{ scheme: "file", pattern: FILE_PATTERN }],
         initializationOptions,
         initializationFailedHandler: () => false,
+        middleware: guardQuickFixes,
         outputChannel: log,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
       },

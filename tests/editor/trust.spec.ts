@@ -33,6 +33,15 @@ test("an untrusted workspace is only linted, until it is trusted", async ({ mach
     await vscode.expectVerdict("lint only");
   });
 
+  await test.step("Claude is not asked", async () => {
+    for (const command of ["Repair with Claude", "Design with Claude"]) {
+      await vscode.runCommand("Notifications: Clear All Notifications");
+      await expect(vscode.notification()).toHaveCount(0);
+      await vscode.runCommand(`Interlock: ${command}`);
+      await expect(vscode.notification("only in a trusted workspace")).toBeVisible();
+    }
+  });
+
   await test.step("trust starts the check, with the workspace's settings", async () => {
     await vscode.verdict.click();
     await vscode.button("Trust").click();

@@ -84,6 +84,12 @@ export class Machine {
     put(join(this.data, "User", "settings.json"), JSON.stringify({ ...QUIET_SETTINGS, ...settings }));
   }
 
+  /** Gives a key to commands that the palette lacks. Call it before `start`. */
+  bindKey(key: string, commands: { command: string; args: unknown }[]): void {
+    const binding = { key, command: "runCommands", args: { commands } };
+    put(join(this.data, "User", "keybindings.json"), JSON.stringify([binding]));
+  }
+
   putOnPath(name: string, program: string): void {
     rmSync(join(this.bin, name), { force: true });
     symlinkSync(program, join(this.bin, name));
