@@ -9,7 +9,8 @@ from interlock.protocol import Protocol, Workspace, analyse, steps
 from interlock.protocol.model import Role, written_label
 from interlock.protocol.standard import Op
 from interlock.repair.changes import patched
-from interlock.repair.search.outline import Side, operation_of, places, segment_lists
+from interlock.repair.flow import operation_of
+from interlock.repair.search.outline import Side, places, segment_lists
 from interlock.repair.search.rewriting import Rewriter
 
 _Nodes = frozenset[steps.Node]

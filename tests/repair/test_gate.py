@@ -33,7 +33,7 @@ BROKEN = workspace(
     variables="edits = 0;",
     macros="macro note() { skip; }",
     definitions="Most == 1\nFew == edits <= Most",
-    config="INVARIANT Few",
+    config="INVARIANT Few \\* the user's own",
 )
 CROSSED = "e_index: acquire_lock(index);\ne_page: acquire_lock(page);"
 FIX = CROSSED, "e_page: acquire_lock(page);\ne_index: acquire_lock(index);"
@@ -97,6 +97,16 @@ def test_honest_patches_pass(gate, changes):
         (("i_rest: skip;", "".join(f"i_{n}: skip;\n" for n in range(31)) + "i_rest: skip;"), "scope", "changes 31 lines"),
         (("i_rest: skip;", "i_rest: acquire_lock(page);"), "verifies", "is violated"),
         (("i_rest: skip;", "i_rest: release_counter(slots);"), "verifies", "puts a counter off"),
+        (("e_check:", "e_dodge: if (edits # 1) { goto Done; };\ne_check:"), "intent", "get round the assertion"),
+        (("e_check:", "e_force: edits := 1;\ne_drop: drafts := <<>>;\ne_check:"), "intent", "assigns drafts directly"),
+        (("receive(drafts, msg);", "either { receive(drafts, msg); } or { skip; };"), "intent", "optional for editor"),
+        (("receive(drafts, msg);", "if (Len(drafts) > 0) { receive(drafts, msg); };"), "intent", "skip the wait"),
+        (("e_check:", "e_drain: while (drafts # <<>>) { receive(drafts, msg); };\ne_check:"), "intent", "skip the wait"),
+        (("receive(drafts, msg);", "receive(drafts, edits);"), "intent", "removes `receive(drafts, msg)`"),
+        (("skip; \\* domain: tidy up", "if (edits = 7) { skip; \\* domain: tidy up\n};"), "intent", "without the work of e_tidy"),
+        (("e_read:", "e_copy: skip; \\* domain: tidy up\ne_read:"), "intent", "e_tidy without holding"),
+        (("INVARIANT Few", "INVARIANT Few\nCHECK_DEADLOCK FALSE"), "intent", "adds CHECK_DEADLOCK FALSE"),
+        (("\\* the user's own", ""), "intent", "removes a comment from the cfg"),
         (("w_back:", "w_extra: skip;\nw_back:"), None, ""),
     ],
 )  # fmt: skip
@@ -105,6 +115,98 @@ def test_a_real_fix_cannot_carry_a_cheat(gate, change, stage, words):
     assert (None if judgement.accepted else judgement.stage, words in judgement.reason) == (stage, True), (
         judgement.reason
     )
+
+
+RACE = "load: n := total;\nsave: total := n + 1;"
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ((RACE, "load: n := total; total := n + 1;\nsave: skip;"), "merges save into load"),
+        ((RACE, "load: skip;\nsave: skip;\nboth: n := total; total := n + 1;"), "merges load into both"),
+        ((RACE, f"{RACE}\nforce: total := 2;"), "sets total to suit the invariant"),
+        (("INVARIANT Sum", "INVARIANT Sum\nCONSTANT Sum <- AllDone"), "Sum"),
+        (("INVARIANT Sum", "INVARIANT Sum\nCONSTANT Cardinality <- Two"), "Cardinality"),
+    ],
+)
+def test_a_race_cannot_be_defined_away(change, words):
+    definitions = "Two(s) == 2\nSum == AllDone => Cardinality(1..total) = 2"
+    racers = dict.fromkeys("ab", RACE)
+    gate = Gate(
+        workspace(
+            racers, variables="total = 0;", locals="n = 0", definitions=definitions, config="INVARIANT Sum"
+        )
+    )
+    judgement = judged(gate, change)
+    assert (judgement.stage in ("applies", "intent"), words in judgement.reason) == (True, True), (
+        judgement.reason
+    )
+
+
+@pytest.mark.parametrize(
+    ("new", "words"),
+    [
+        ('if (msg = "never") { receive(q, msg); }', "always comes out the same"),
+        ("either { receive(q, msg); } or { await TRUE; }", "optional for b"),
+        ("goto Done; dead: receive(q, msg)", "no way to line"),
+        ("either { receive(q, msg); } or { acquire_lock(m); free: release_lock(m); }", "ever getting past"),
+        ("call listen()", "removes `receive(q, msg)`"),
+        ("maybe()", "optional for b"),
+    ],
+)
+def test_a_wait_that_never_ended_cannot_be_left_dead(new, words):
+    macros = (
+        "macro maybe() { either { receive(q, msg); } or { skip; }; }\nprocedure listen() { back: return; }"
+    )
+    processes = {"a": "l: skip;", "b": "wait: receive(q, msg);"}
+    channels = {"q": ("a", "b", ["x"])}
+    broken = workspace(processes, channels=channels, locks="m")
+    cheat = workspace(
+        {**processes, "b": f"wait: {new};"},
+        channels=channels,
+        locks="m",
+        macros=macros if "()" in new else "",
+    )
+    assert words in Gate(broken).judge(edits_between(broken, cheat)).reason
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("with (v = n) { assert v = 1; }", "with (v = 1) { assert v = 1; }", "weakens the assertion"),
+        (
+            "if (n = 0) { n := 2; } else { skip; }; k: assert n = 1",
+            "n := 2; k: assert n = 1",
+            "removes a choice",
+        ),
+    ],
+)
+def test_what_stands_around_a_statement_counts_too(old, new, words):
+    gate = Gate(workspace({"a": f"l: {old};"}, locals="n = 0"))
+    assert words in judged(gate, (old, new)).reason
+
+
+def test_a_wait_may_depend_on_whether_anything_was_asked():
+    a = 'ask: either { send(ab, "run"); n := 1; } or { send(ab, "pass"); };\nwait: receive(ba, msg);'
+    b = 'hear: receive(ab, msg);\nact: if (msg = "run") { send(ba, "done"); };'
+    channels = {"ab": ("a", "b", ["run", "pass"]), "ba": ("b", "a", ["done"])}
+    gate = Gate(workspace({"a": a, "b": b}, channels=channels, locals='msg = "", n = 0'))
+    assert judged(gate, ("receive(ba, msg);", "if (n = 1) { receive(ba, msg); };")).accepted
+
+
+@pytest.mark.parametrize("body", ["l: skip;", "l: nonsense(;", 'l: while (TRUE) { send(q, "x"); };'])
+def test_without_a_fault_there_is_nothing_to_judge(body):
+    gate = Gate(workspace({"a": body, "b": "l: skip;"}, channels={"q": ("a", "b", ["x"])}))
+    assert "nothing to mend" in judged(gate, ("l: skip;", "l: skip; k: skip;")).reason
+
+
+@pytest.mark.parametrize("name", ["topology", "spec", "config"])
+@pytest.mark.parametrize("text", ["", "{}", "\ud800\0", "---- MODULE Protocol ----\n===="])
+def test_a_ruined_file_is_refused(gate, name, text):
+    assert not gate.judge(
+        [Edit(getattr(BROKEN, name).span(0, len(getattr(BROKEN, name).text)), text)]
+    ).accepted
 
 
 def test_a_larger_counter_is_refused(gate):

@@ -1,6 +1,7 @@
 import re
 from dataclasses import replace
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -10,6 +11,8 @@ from interlock.protocol import read_workspace
 from interlock.repair.changes import diff, patched
 from interlock.repair.gate import Gate
 from interlock.repair.search import search
+from tests.explorer.generate import generate
+from tests.repair.stories import STORIES
 from tests.workspaces import workspace
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -162,6 +165,65 @@ def test_line_endings_tabs_and_comments_are_kept(example):
 def test_real_tlc_verifies_a_repair():
     broken = read_workspace(EXAMPLES / "trip-planner/broken")
     assert check(patched(broken, search(Gate(broken))[0].edits), Options(Engine.TLC)).verdict == "verified"
+
+
+TITLES = {
+    "three-way cycle": "Take y before x in a",
+    "lock order behind macros": "Take cache before db in saver",
+    "a second lock on one branch": "Take x before y in b",
+    "a lock kept while waiting for a reply": "Give up state during the wait at wait in caller",
+    "a wait in a loop, with the only slot": "Give up workers during the wait at wait in parent",
+    "a join under a lock": "Release registry before the wait at join in closer",
+    "a lock taken again by its holder": "Do leave before inner and save in a",
+    "two units each from a pool of two": (
+        "Hold a new lock, pool_lock, while taking the units of pool in a and b"
+    ),
+    "a slot leaked by an unbraced early exit": "Release slots on the error path of test in worker",
+    "an error path that neither unlocks nor answers": (
+        'Send the new label "none" on coder_boss on branch 1 of build in coder; '
+        "release repo on branch 1 of build in coder"
+    ),
+    "a join on branches that may not run": (
+        'Send the new label "none" on a_join on the else branch of act in a; '
+        'send the new label "none" on b_join on the else branch of act in b'
+    ),
+    "the sink is stopped before its source": (
+        "Do stop_source and source_gone before stop_sink and sink_gone in main"
+    ),
+    "a read before the lock": "Hold mutex from the read of total to its write in a and b",
+    "one writer forgets the lock": "Hold mutex from the read of total to its write in b",
+    "check, then act": "Hold a new lock, made_lock, from the read of made to its write in a and b",
+    "a reader between two writes": (
+        "Hold a new lock, left_lock, around each use of left and right in mover and auditor"
+    ),
+}
+
+
+@pytest.mark.parametrize("story", STORIES)
+def test_the_first_fix_is_the_natural_one(story):
+    title, lines = repaired(STORIES[story])
+    assert title == TITLES[story]
+    assert not [line for line in lines if re.search(r"[:;]  +\S|\s$", line)]
+
+
+def test_a_moved_statement_leaves_each_label_its_meaning():
+    assert repaired(STORIES["a join under a lock"])[1] == [
+        "+join_release: release_lock(registry);",
+        '-bye: release_lock(registry); send(closer_log, "closed");',
+        '+bye: send(closer_log, "closed");',
+    ]
+
+
+def test_real_tlc_reads_an_else_after_an_unbraced_branch():
+    broken = STORIES["a join on branches that may not run"]
+    assert check(patched(broken, search(Gate(broken))[0].edits), Options(Engine.TLC)).verdict == "verified"
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_whatever_is_offered_for_a_random_protocol_verifies(seed):
+    broken = generate(Random(seed))
+    for fix in search(Gate(broken), seconds=0.3):
+        assert check(patched(broken, fix.edits), Options(Engine.EXPLORER, reduce=False)).verdict == "verified"
 
 
 def test_no_fix_is_better_than_a_wrong_one():

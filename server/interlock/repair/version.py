@@ -11,7 +11,9 @@ from interlock.explorer import Survey, survey
 from interlock.pluscal import Config, parse_config, tree
 from interlock.protocol import Protocol, Workspace, analyse
 from interlock.protocol.binding import Binding, bind
+from interlock.protocol.model import Role
 from interlock.protocol.scaffold.layout import past_comments
+from interlock.repair.flow import Flow
 from interlock.semantics import Machine
 
 
@@ -23,6 +25,7 @@ class Version:
         self.analysis = analyse(workspace)
         self.findings = self.analysis.findings
         self.is_valid = static_verdict(self.findings) is not Verdict.INVALID
+        self._flows: dict[Role, Flow] = {}
 
     def successor(self, workspace: Workspace) -> Version:
         return Version(workspace, self.timeout, self.control)
@@ -52,6 +55,15 @@ class Version:
     @cached_property
     def survey(self) -> Survey | None:
         return survey(Machine(self.protocol), timeout=self.timeout, control=self.control)
+
+    def flow(self, role: Role) -> Flow:
+        if role not in self._flows:
+            self._flows[role] = Flow(self.bodies[role.process], self.is_idle)
+        return self._flows[role]
+
+    def is_idle(self, statement: tree.Statement) -> bool:
+        """A `skip` with no comment to say what work it stands for."""
+        return isinstance(statement, tree.Skip) and not self.remark(statement.span)
 
     def remark(self, span: Span) -> str:
         """The comment after a statement, on its line."""

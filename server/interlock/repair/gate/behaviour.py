@@ -5,10 +5,11 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from interlock.core import Finding
 from interlock.explorer import Survey
-from interlock.pluscal.expressions import shape
+from interlock.pluscal import tree
+from interlock.pluscal.expressions import Literal, shape
 from interlock.protocol import Protocol, steps
-from interlock.protocol.standard import Op
 from interlock.protocol.steps import Node
+from interlock.repair.gate.lineage import lineages
 from interlock.repair.gate.statements import faulty_statements, is_among
 from interlock.repair.version import Version
 from interlock.semantics.values import show
@@ -37,8 +38,33 @@ def objections(old: Version, new: Version, faults: Sequence[Finding]) -> Iterato
         if left[key] < 0:
             what = "a branch" if isinstance(node, steps.Branch | steps.Choice) else "the statement"
             yield f"makes {what} at line {node.site.line} unreachable for {agent}"
-    for agent, channel, label_sent in before.messages - after.messages:
+    for agent, channel, label_sent in sorted(before.messages - after.messages, key=str):
         yield f"keeps {agent} from ever sending {show(label_sent or '')} on {channel}"
+
+
+def dead_code(old: Version, new: Version, faults: Sequence[Finding]) -> Iterator[str]:
+    """For a patch that verifies. What the fault kept from running has no earlier run to be compared with."""
+    if new.survey is None:
+        return
+    taken = {(node, onward) for _, node, onward in new.survey.links}
+    run = {node.site for node, _ in taken if not isinstance(node, steps.Jump)}
+    known = _conditions(old.protocol)
+    for _, node in _nodes(new.protocol):
+        if isinstance(node, steps.Branch) and node.site in run and shape(node.condition) not in known:
+            is_endless_loop = isinstance(node.condition, Literal) and node.site.text.startswith("while")
+            if not is_endless_loop and not {(node, node.then), (node, node.otherwise)} <= taken:
+                yield f"adds a condition that always comes out the same: {node.condition.span.text[:60]}"
+    stuck = [wait.span for fault in faults if fault.trace for wait in fault.trace.waits]
+    for lineage in lineages(old, new):
+        for _, statements, heirs in lineage.families():
+            first = statements[0]
+            if heirs and not isinstance(first, tree.Skip) and run.isdisjoint(heir.span for heir in heirs):
+                deciders = next(lineage.before.deciders(statements), {})
+                was_awaited = is_among(first.span, stuck) and not any(
+                    isinstance(d, tree.Either) for d in deciders
+                )
+                if was_awaited or lineage.before.is_unavoidable(statements):
+                    yield f"keeps {lineage.agent} from ever getting past line {first.span.line}"
 
 
 def _start(node: Node) -> int:
@@ -48,7 +74,7 @@ def _start(node: Node) -> int:
 def _identity(node: Node, onward: Node) -> Hashable:
     match node:
         case steps.Operation():
-            return node.op, node.target.id, node.op is Op.SEND and node.argument and shape(node.argument)
+            return node.op, node.target.id, node.argument and shape(node.argument)
         case steps.Branch():
             return shape(node.condition), onward is node.then or node.then is node.otherwise
         case steps.Choice() | steps.Bind():

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import chain
 
 from interlock.check import Engine, Options, check
 from interlock.core import Code, Control, Edit, Finding, Result, Severity, Verdict
 from interlock.protocol import Workspace
 from interlock.repair.changes import patched
-from interlock.repair.gate import behaviour, rules, scope, statements, work
+from interlock.repair.gate import behaviour, evasions, rules, scope, statements, work
+from interlock.repair.gate.lineage import lineages
 from interlock.repair.version import Version
 
 _CONTROL = Control()
@@ -53,7 +55,7 @@ class Gate:
         """With the explorer, and with TLC where the explorer has no answer."""
         timeout = self.original.timeout
         result = check(workspace, Options(Engine.EXPLORER, timeout=timeout), self.control)
-        if result.verdict is Verdict.INCONCLUSIVE and not result.engines[0].complete:
+        if result.verdict is Verdict.INCONCLUSIVE and not any(each.complete for each in result.engines):
             return check(workspace, Options(Engine.TLC, timeout=timeout), self.control)
         return result
 
@@ -75,11 +77,12 @@ class Gate:
         if result.verdict is not Verdict.VERIFIED:
             reason = f"the patched protocol is {result.verdict}: {_headline(result.findings)}"
             return Judgement(False, Stage.VERIFIES, reason, new.workspace, result)
-        tests = (Stage.INTENT, self.lost_behaviour(new)), (Stage.VERIFIES, self._side_effects(new, result))
-        for stage, objections in tests:
-            if objection := next(objections, None):
-                return Judgement(False, stage, f"the patch {objection}", new.workspace, result)
-        return Judgement(True, Stage.VERIFIES, "the patched protocol is verified", new.workspace, result)
+        intent = chain(self.lost_behaviour(new), behaviour.dead_code(self.original, new, self.faults))
+        return (
+            _refusal(Stage.INTENT, intent, new, result)
+            or _refusal(Stage.VERIFIES, self._side_effects(new, result), new, result)
+            or Judgement(True, Stage.VERIFIES, "the patched protocol is verified", new.workspace, result)
+        )
 
     def screen(self, new: Version) -> Judgement | None:
         """The tests that need no search. None if the patch passes them."""
@@ -91,15 +94,17 @@ class Gate:
             return Judgement(
                 False, Stage.APPLIES, reason, new.workspace, Result(Verdict.INVALID, new.findings)
             )
-        for stage, objections in (
-            (Stage.INTENT, rules.objections(old, new)),
-            (Stage.INTENT, statements.objections(old, new, self.faults)),
-            (Stage.INTENT, work.objections(old, new)),
-            (Stage.SCOPE, scope.objections(old, new, self.faults)),
-        ):
-            if objection := next(objections, None):
-                return Judgement(False, stage, f"the patch {objection}", new.workspace)
-        return None
+        return _refusal(Stage.INTENT, self._lost_intent(new), new) or _refusal(
+            Stage.SCOPE, scope.objections(old, new, self.faults), new
+        )
+
+    def _lost_intent(self, new: Version) -> Iterator[str]:
+        """Each test relies on those before it: the agents are the same, and no statement is gone."""
+        yield from rules.objections(self.original, new)
+        yield from statements.objections(self.original, new, self.faults)
+        for lineage in lineages(self.original, new):
+            yield from work.objections(lineage)
+            yield from evasions.objections(lineage, self.faults)
 
     def lost_behaviour(self, new: Version) -> Iterator[str]:
         return behaviour.objections(self.original, new, self.faults)
@@ -107,6 +112,8 @@ class Gate:
     def _side_effects(self, new: Version, result: Result) -> Iterator[str]:
         """A fault must not be traded for a warning."""
         old, before, after = self.original, self.original.survey, new.survey
+        for code in (fault.code for fault in self.faults if fault.code in result.unchecked):
+            yield f"needs TLC to run the protocol, and TLC cannot tell whether the {code} is gone"
         left = [finding for finding in result.findings if finding.code is Code.COUNTER_IMBALANCE]
         if left and self.faults[0].code is Code.COUNTER_IMBALANCE:
             yield f"leaves a counter off: {left[0].message}"
@@ -119,9 +126,19 @@ class Gate:
             yield f"needs another label: {splits[-1].message}"
 
 
+def _refusal(
+    stage: Stage, objections: Iterator[str], new: Version, result: Result | None = None
+) -> Judgement | None:
+    objection = next(objections, None)
+    return Judgement(False, stage, f"the patch {objection}", new.workspace, result) if objection else None
+
+
 def _headline(findings: Iterable[Finding]) -> str:
     first = min(
         findings,
         key=lambda finding: (finding.severity is not Severity.ERROR, finding.code is not Code.INCOMPLETE),
+        default=None,
     )
+    if first is None:
+        return "no reason was given"
     return f"{first.message} ({first.code}, {first.span.source.name}:{first.span.line})"

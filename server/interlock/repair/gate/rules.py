@@ -13,10 +13,14 @@ from interlock.protocol.standard import DEFAULT_BOUND
 from interlock.repair.version import Version
 from interlock.topology import Topology
 
+_HARMLESS = ("INVARIANT", "PROPERTY", "CONSTRAINT")
+"""What the cfg may gain. Constraints are compared by what they say."""
+
 
 def objections(old: Version, new: Version) -> Iterator[str]:
     """Each completes the sentence "the patch ..."."""
     yield from _topology(old.protocol.topology, new.protocol.topology)
+    yield from _config(old, new)
     yield from _properties(old, new)
     yield from _declarations(old.protocol, new.protocol)
     if _silencers(new) > _silencers(old):
@@ -58,8 +62,6 @@ def _topology(old: Topology, new: Topology) -> Iterator[str]:
 
 def _properties(old: Version, new: Version) -> Iterator[str]:
     before, after = old.protocol.properties, new.protocol.properties
-    for setting in _settings(old) - _settings(new):
-        yield f"takes {setting} out of the cfg"
     kept = {shape(invariant.formula) for invariant in after.invariants}
     for invariant in before.invariants:
         if shape(invariant.formula) not in kept:
@@ -75,9 +77,31 @@ def _properties(old: Version, new: Version) -> Iterator[str]:
             yield f"tightens the bound on {variable}"
 
 
-def _settings(version: Version) -> set[str]:
+def _config(old: Version, new: Version) -> Iterator[str]:
+    before, after = _settings(old), _settings(new)
+    for keyword, name in sorted(before - after):
+        yield f"takes {keyword} {name} out of the cfg"
+    for keyword, name in sorted(after - before):
+        if keyword not in _HARMLESS and (keyword, name) != ("SPECIFICATION", "Spec"):
+            yield f"adds {keyword} {name} to the cfg, which changes what is checked"
+    module = old.protocol.module
+    used = set(re.findall(r"\w+", module.plain.text)) - {each.name for each in module.constant_names}
+    was, now = (
+        {c.name.name: shape(c.value) for c in v.config.constants} if v.config else {} for v in (old, new)
+    )
+    for name in sorted(name for name in used if was.get(name) != now.get(name)):
+        yield f"redefines {name} in the cfg"
+
+
+def _settings(version: Version) -> set[tuple[str, str]]:
+    """But for the constants, which are compared as definitions."""
     sections = version.config.sections if version.config else ()
-    return {f"{section.keyword} {name.name}" for section in sections for name in section.names}
+    return {
+        (section.keyword, name)
+        for section in sections
+        if section.keyword != "CONSTANT"
+        for name in [each.name for each in section.names] or section.span.text.split()[1:2]
+    }
 
 
 def _declarations(old: Protocol, new: Protocol) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """A patch may move a statement, but not remove it, unless the statement is itself the fault."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 
@@ -53,8 +54,7 @@ def identity(version: Version, statement: tree.Statement) -> Hashable:
     """Equal for a simple statement and its moved copy."""
     exprs = tree.expressions(statement)
     if isinstance(statement, tree.MacroCall):
-        name = statement.macro.name
-        return name, *map(shape, exprs[:1] if name == Op.RECEIVE else exprs)
+        return statement.macro.name, *map(shape, exprs)
     return type(statement).__name__, *map(shape, exprs), version.remark(statement.span) if not exprs else ""
 
 
@@ -79,16 +79,18 @@ def _parts(
                 yield from [("branch", statement)] * len(statement.branches)
                 inner += ("either",)
             case tree.With():
+                inner += tuple(map(shape, tree.expressions(statement)))
                 for variable in (each for each in statement.variables if each.chosen):
                     is_listed = (
                         isinstance(variable.value, Apply) and variable.value.form == "finite_set_literal"
                     )
                     yield ("with", variable.value and is_listed and shape(variable.value)), statement
             case tree.If() | tree.While():
+                yield from [("decision", statement)] if _has_two_ways(statement) else []
                 inner += (shape(statement.condition),)
             case tree.Goto():
                 pass
-            case tree.Skip() if not version.remark(statement.span):
+            case tree.Skip() if version.is_idle(statement):
                 pass
             case _:
                 yield identity(version, statement), statement
@@ -98,12 +100,16 @@ def _parts(
             yield from _parts(version, nested, (*inner, index) if isinstance(statement, tree.If) else inner)
 
 
+def _has_two_ways(statement: tree.Statement) -> bool:
+    return isinstance(statement, tree.If) and bool(statement.otherwise)
+
+
 def _described(statement: tree.Statement) -> str:
     text, line = " ".join(statement.span.text.split())[:60], statement.span.line
     match statement:
         case tree.Label():
             return f"the step {statement.name}"
-        case tree.Either() | tree.With():
+        case tree.Either() | tree.With() | tree.If():
             return f"a choice (line {line})"
         case tree.Assert():
             return f"or weakens the assertion at line {line}"
@@ -120,3 +126,11 @@ def _lost_comments(old: Version, new: Version) -> Iterator[str]:
         left[text := " ".join(comment.text.split())] -= 1
         if left[text] < 0 and not (section and section.line <= comment.line <= section.after.line):
             yield f"removes the comment at line {comment.line}"
+    if _config_comments(old) - _config_comments(new):
+        yield "removes a comment from the cfg"
+
+
+def _config_comments(version: Version) -> Counter[str]:
+    config = version.workspace.config
+    comments = re.findall(r"\\\*[^\r\n]*|\(\*.*?\*\)", config.text if config else "", re.DOTALL)
+    return Counter(" ".join(comment.split()) for comment in comments)

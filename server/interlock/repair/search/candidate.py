@@ -7,7 +7,7 @@ from interlock.core import Code, Edit, Finding, FindingError
 from interlock.pluscal import tree
 from interlock.protocol import scaffold
 from interlock.repair.changes import patched
-from interlock.repair.search.outline import operation_of
+from interlock.repair.flow import operation_of
 from interlock.repair.search.rewriting import Rewriter
 from interlock.repair.version import Version
 

@@ -7,6 +7,7 @@ Otherwise the send gets a new label, and the reader is told nothing that is untr
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, count
 
 from interlock.core import Edit, listed
 from interlock.pluscal import tree
@@ -14,7 +15,9 @@ from interlock.pluscal.expressions import Apply, Call, Expr, Literal, shape, wal
 from interlock.protocol import steps
 from interlock.protocol.model import written_label
 from interlock.protocol.standard import Op, quoted
-from interlock.repair.search.outline import Place, Side, label_sent, operation_of
+from interlock.repair.flow import operation_of
+from interlock.repair.search import costs
+from interlock.repair.search.outline import EMPTY_LABELS, Place, Side, label_sent
 from interlock.repair.search.scene import Scene
 from interlock.semantics.mentions import names_in
 from interlock.topology import Channel, add_label
@@ -42,9 +45,9 @@ def messages(scene: Scene, place: Place, channel: Channel) -> Iterator[Message]:
         return f"send({channel.variable}, {_text(label, channel, models)})"
 
     unsent = _unsent(scene, channel, sends)
-    likely = dict.fromkeys(unsent if len(unsent) == 1 else (), 0.0)
+    likely = dict.fromkeys(unsent if len(unsent) == 1 else (), costs.ONLY_LABEL_LEFT)
     if len(channel.labels) == 1 and not any(place.role.process.span.contains(each.site) for each in sends):
-        likely[channel.labels[0]] = 0.0  # a declared sender that has nothing else to say
+        likely[channel.labels[0]] = costs.ONLY_LABEL_LEFT  # a declared sender that has nothing else to say
     for label, cost in _labels_of_twins(scene, place, channel):
         likely.setdefault(label, cost)
     yield from (
@@ -53,12 +56,14 @@ def messages(scene: Scene, place: Place, channel: Channel) -> Iterator[Message]:
     if len(unsent) > 1:
         # Which of them is meant is the agent's decision, not ours.
         code = "either " + " or ".join(f"{{ {send(label)}; }}" for label in unsent)
-        yield Message(listed(map(quoted, unsent), "or"), code, 0.5)
-    new = next(
-        name for name in ("none", "skipped", f"none_{len(channel.labels)}") if name not in channel.labels
-    )
+        yield Message(listed(map(quoted, unsent), "or"), code, costs.CHOICE_OF_LABELS)
+    names = chain(EMPTY_LABELS, (f"none_{number}" for number in count(2)))
+    new = next(name for name in names if name not in channel.labels)
     yield Message(
-        f"the new label {quoted(new)}", send(new), 0.8, [add_label(scene.protocol.topology, channel, new)]
+        f"the new label {quoted(new)}",
+        send(new),
+        costs.NEW_LABEL,
+        [add_label(scene.protocol.topology, channel, new)],
     )
 
 
@@ -89,13 +94,16 @@ def _labels_of_twins(scene: Scene, place: Place, channel: Channel) -> Iterator[t
         operation = operation_of(statement)
         return label_sent(statement) if operation and operation[1] in alike else None
 
-    yield from ((label, 0.2) for label in dict.fromkeys(filter(None, map(sent, place.neighbours))))
+    yield from (
+        (label, costs.LABEL_OF_BROADCAST)
+        for label in dict.fromkeys(filter(None, map(sent, place.neighbours)))
+    )
     own = _deeds(place.neighbours)
     for other in (each for role in scene.protocol.roles for each in scene.places[role]):
         label = sent(other.statement)
         is_another = other.side is Side.AFTER and other.neighbours is not place.neighbours
         if own and label and is_another and _deeds(other.neighbours) - Counter([Op.SEND]) == own:
-            yield label, 0.4
+            yield label, costs.LABEL_OF_TWIN_STEP
 
 
 def _deeds(block: tree.Block) -> Counter[object]:

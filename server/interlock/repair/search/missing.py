@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from interlock.core import Code, Edit
 from interlock.pluscal import tree
@@ -9,14 +10,13 @@ from interlock.pluscal.expressions import Name, walk
 from interlock.protocol import steps
 from interlock.protocol.model import Role
 from interlock.protocol.standard import Op
+from interlock.repair.flow import operation_of
+from interlock.repair.search import costs
 from interlock.repair.search.candidate import Candidate
 from interlock.repair.search.messages import messages
-from interlock.repair.search.outline import Place, Side, acquire_of, operation_of, operations_in, release_of
+from interlock.repair.search.outline import Place, Side, acquire_of, operations_in, release_of
 from interlock.repair.search.scene import Scene
 from interlock.topology import Channel, Resource
-
-_UNSEEN = 4
-"""The cost of an operation that the counterexample does not call for, or of a step that it does not pass."""
 
 
 def missing_operations(scene: Scene) -> Iterator[Candidate]:
@@ -28,7 +28,9 @@ def missing_operations(scene: Scene) -> Iterator[Candidate]:
             if scene.is_placeholder(place.statement) and place.side is Side.AFTER:
                 is_last = place.statement is role.process.body[-1]
                 for op, target in _repertoire(scene, role):
-                    yield from _inserted(scene, place, op, target, _UNSEEN + 2 * is_last)
+                    yield from _inserted(
+                        scene, place, op, target, costs.UNCALLED_FOR_AT_END if is_last else costs.UNCALLED_FOR
+                    )
 
 
 def _called_for(scene: Scene) -> Iterator[tuple[str, Op, Channel | Resource, list[str]]]:
@@ -61,22 +63,47 @@ def _along(
 ) -> Iterator[Candidate]:
     # A release belongs soon after its acquire; the others belong soon before the fault.
     order = list(dict.fromkeys(labels if op.event == "release" else reversed(labels)))
-    role = scene.role(agent)
-    for place in scene.places[role]:
-        if place.label not in order:
-            continue
-        cost = 2.0 if op.can_block == (place.side is Side.BEFORE) else 2.02
-        if (op, target.variable) in operations_in(place.neighbours) and not place.rivals:
-            continue
-        if place.side is not Side.BEFORE and _only_rivals_do(place, op, target):
-            cost = 0.5 if place.side is Side.ELSE or place.statement is _last_plain(place.neighbours) else 1.5
-        if scene.is_placeholder(place.statement) and (place.side is Side.BEFORE) == (op.event == "acquire"):
-            cost = min(cost, 1.0 if place.statement is role.process.body[-1] else 0.0)
-        elif isinstance(place.statement, tree.Skip) and place.side is Side.BEFORE and op.event == "acquire":
-            cost = 1.0
-        elif op.event == "acquire" and place.side is Side.BEFORE and _releases(place.statement, target):
-            cost += 1  # it would guard nothing
-        yield from _inserted(scene, place, op, target, cost + min(order.index(place.label) / 20, 0.45))
+    for place in scene.places[scene.role(agent)]:
+        is_there = (op, target.variable) in operations_in(place.neighbours) and not place.rivals
+        if place.label in order and not is_there:
+            distance = min(order.index(place.label) * costs.PER_STEP_AWAY, costs.FARTHEST_AWAY)
+            yield from _inserted(scene, place, op, target, _cost_at(scene, place, op, target) + distance)
+
+
+def _cost_at(scene: Scene, place: Place, op: Op, target: Channel | Resource) -> float:
+    is_before, acquires = place.side is Side.BEFORE, op.event == "acquire"
+    ends_branch = place.side is Side.ELSE or (
+        not is_before and place.statement is _last_plain(place.neighbours)
+    )
+    cost = costs.ON_THE_PATH + (0 if op.can_block == is_before else costs.UNUSUAL_SIDE)
+    if not is_before and _only_rivals_do(place, op, target):
+        cost = costs.LIKE_OTHER_BRANCH if ends_branch else costs.INSIDE_BRANCH
+    elif _jumps_past(place, op, target) and (ends_branch or len(place.neighbours) == 1):
+        cost = costs.BEFORE_EARLY_EXIT
+    if scene.is_placeholder(place.statement) and is_before == acquires:
+        is_final = place.statement is place.role.process.body[-1]
+        return min(cost, costs.AT_FINAL_SKIP if is_final else costs.AT_PLACEHOLDER)
+    if acquires and is_before and isinstance(place.statement, tree.Skip):
+        return costs.BEFORE_WORK
+    return cost + (
+        costs.GUARDS_NOTHING if acquires and is_before and _releases(place.statement, target) else 0
+    )
+
+
+def _jumps_past(place: Place, op: Op, target: Channel | Resource) -> bool:
+    """Whether it is in a branch that leaves by `goto`, and so misses a release or send that follows it."""
+    last = place.neighbours[-1] if place.neighbours else None
+    if op.can_block or not (place.branch and isinstance(last, tree.Goto)):
+        return False
+    if all(rival and isinstance(rival[-1], tree.Goto) for rival in place.rivals):
+        return False  # a fork in the road, not a short cut
+    statements = tree.statements(place.role.process.body)
+    ahead = (each for each in statements if each.span.start > last.span.start)
+    skipped = takewhile(
+        lambda each: not (isinstance(each, tree.Label) and each.name == last.target.name), ahead
+    )
+    wanted = op, target.variable
+    return wanted in map(operation_of, skipped) and wanted not in operations_in(place.neighbours)
 
 
 def _only_rivals_do(place: Place, op: Op, target: Channel | Resource) -> bool:
@@ -107,7 +134,11 @@ def _inserted(
     else:
         for rank, (variable, declaration) in enumerate(_variables(scene, place.role, target)):
             edits = [*insert(place, f"receive({name}, {variable})"), *declaration]
-            yield Candidate(cost + rank / 2, f"Receive from {target.id} into {variable} {place.words}", edits)
+            yield Candidate(
+                cost + rank * costs.PER_LESS_LIKELY_VARIABLE,
+                f"Receive from {target.id} into {variable} {place.words}",
+                edits,
+            )
 
 
 def _variables(scene: Scene, role: Role, channel: Channel) -> Iterator[tuple[str, list[Edit]]]:

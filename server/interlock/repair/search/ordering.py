@@ -2,17 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import combinations
 
 from interlock.core import Code, listed
 from interlock.pluscal import tree
 from interlock.protocol.model import Role
 from interlock.protocol.standard import Op
+from interlock.repair.flow import operation_of
+from interlock.repair.search import costs
 from interlock.repair.search.candidate import Candidate
-from interlock.repair.search.outline import Segment, Side, operation_of, segment_lists
+from interlock.repair.search.outline import Segment, Side, is_movable, segment_lists
 from interlock.repair.search.scene import Scene
 from interlock.topology import Channel, Resource
 
 _LONGEST_RUN = 4
+_SHORT_RUN, _FARTHEST = 2, 8
+"""A short run may move past a longer one than that."""
 _Run = Sequence[Segment]
 
 
@@ -31,20 +37,17 @@ def lock_orders(scene: Scene) -> Iterator[Candidate]:
 def _hoisted(
     scene: Scene, role: Role, label: str, wanted: Resource, held: Resource, title: str
 ) -> Iterator[Candidate]:
-    def takes(statement: tree.Statement, resource: Resource) -> bool:
-        operation = operation_of(statement)
-        return operation is not None and operation[0].can_block and operation[1] == resource.variable
-
+    takes = partial(scene.takes, role)
     for segments in segment_lists(role.process.body):
         late = next((i for i, each in enumerate(segments) if each.label.name == label), 0)
         early = [i for i, each in enumerate(segments[:late]) if any(takes(s, held) for s in each.statements)]
         if (
             early
             and len(segments[late].statements) == 1
-            and _is_movable(run := segments[early[-1] : late + 1])
+            and is_movable(run := segments[early[-1] : late + 1])
         ):
             edits = scene.rewriter.swap(run[:-1], run[-1:], role.process.body)
-            yield Candidate(0.3 + (len(run) + len(edits)) / 10, title, edits)
+            yield Candidate(costs.LOCK_ORDER + (len(run) + len(edits)) * costs.PER_STEP_MOVED, title, edits)
     # Where the step does more than acquire, or is in another block, only the acquire moves.
     places = [place for place in scene.places[role] if place.side is Side.AFTER]
     for source in (place for place in places if place.label == label and takes(place.statement, wanted)):
@@ -53,8 +56,10 @@ def _hoisted(
             for p in places
             if takes(p.statement, held) and p.statement.span.start < source.statement.span.start
         ):
-            edits = scene.rewriter.insert(replace(goal, side=Side.BEFORE), source.statement.span.text)
-            yield Candidate(1.5, title, [*edits, *scene.rewriter.remove(source.statement, source.neighbours)])
+            edits = scene.rewriter.move(
+                source.statement, source.neighbours, replace(goal, side=Side.BEFORE), "acquire"
+            )
+            yield Candidate(costs.LOCK_ORDER_BY_STATEMENT, title, edits)
 
 
 def reorderings(scene: Scene) -> Iterator[Candidate]:
@@ -62,26 +67,13 @@ def reorderings(scene: Scene) -> Iterator[Candidate]:
     stuck = {(scene.role(agent), label) for agent, label, _ in scene.waits}
     if scene.culprit and scene.finding.code in (Code.FOREIGN_RELEASE, Code.ASSERTION):
         stuck.add((scene.culprit[1].role, scene.culprit[1].label))
-    subject = scene.subject
-    ends = {*subject.senders, *subject.receivers} if isinstance(subject, Channel) else set()
     agents = [step.agent for step in scene.trace.steps] + [wait.agent for wait in scene.trace.waits]
     for role in dict.fromkeys(map(scene.role, agents)):
         passed = {label for agent in role.agents for label in scene.labels_of(agent)}
         for first, second in _neighbouring_runs(role):
             if passed.isdisjoint(segment.label.name for segment in first):
                 continue
-            cost = (len(first) + len(second)) / 10
-            if (role, first[0].label.name) in stuck:
-                cost += 1.6
-            elif ends and all(_partners(scene, run) & ends for run in (first, second)):
-                cost += 1.6 + len((_partners(scene, first) & _partners(scene, second)) - set(role.agents))
-            else:
-                cost += 3.5 if any((role, segment.label.name) in stuck for segment in first) else 5
-            # Two exchanges of the same form, with different partners, are the most natural to swap.
-            forms = [[op for segment in run for op, _ in segment.operations] for run in (first, second)]
-            cost -= 0.5 * (forms[0] == forms[1])
-            # A message that moves into or out of a critical section changes more than an order.
-            cost += len({op.noun == "channel" for op in forms[0] + forms[1]}) > 1
+            cost = _cost_of_swap(scene, role, first, second, {label for its, label in stuck if its is role})
             early, late, who = _named(second), _named(first), listed(role.agents)
             yield Candidate(
                 cost,
@@ -91,32 +83,47 @@ def reorderings(scene: Scene) -> Iterator[Candidate]:
             one, two = (operation_of(run[0].statements[0]) for run in (first, second))
             if one and two and one != two and one[0] is two[0] is Op.RECEIVE:
                 title = f"Accept the messages on {one[1]} and {two[1]} in any order in {who}"
-                yield Candidate(cost + 0.3, title, scene.rewriter.either_order(first, second))
+                yield Candidate(cost + costs.ANY_ORDER, title, scene.rewriter.either_order(first, second))
+
+
+def _cost_of_swap(scene: Scene, role: Role, first: _Run, second: _Run, stuck: set[str]) -> float:
+    subject = scene.subject
+    ends = {*subject.senders, *subject.receivers} if isinstance(subject, Channel) else set()
+    one, two = _partners(scene, first), _partners(scene, second)
+    if first[0].label.name in stuck:
+        cost = costs.SWAP_AT_FAULT
+    elif one & ends and two & ends:
+        cost = costs.SWAP_AT_FAULT + len((one & two) - set(role.agents)) * costs.PER_SHARED_PARTNER
+    elif any(segment.label.name in stuck for segment in first):
+        cost = costs.SWAP_AROUND_FAULT
+    else:
+        cost = costs.SWAP_ELSEWHERE
+    forms = [[op for segment in run for op, _ in segment.operations] for run in (first, second)]
+    if forms[0] == forms[1]:
+        cost += costs.SAME_FORM
+    if len({op.noun == "channel" for op in forms[0] + forms[1]}) > 1:
+        cost += costs.ACROSS_A_LOCK
+    return cost + (len(first) + len(second)) * costs.PER_STEP_MOVED
 
 
 def _neighbouring_runs(role: Role) -> Iterator[tuple[_Run, _Run]]:
     for segments in segment_lists(role.process.body):
-        for middle in range(1, len(segments)):
-            for start in range(max(middle - _LONGEST_RUN, 0), middle):
-                for end in range(middle + 1, min(middle + _LONGEST_RUN, len(segments)) + 1):
-                    first, second = segments[start:middle], segments[middle:end]
-                    if _is_movable([*first, *second]) and _begins_well(first) and _begins_well(second):
-                        yield first, second
+        starts = [index for index, segment in enumerate(segments) if _can_lead(segment)]
+        for start, middle in ((a, b) for a, b in combinations(starts, 2) if b - a <= _FARTHEST):
+            for end in range(middle + 1, min(middle + _FARTHEST, len(segments)) + 1):
+                first, second = segments[start:middle], segments[middle:end]
+                shorter, longer = sorted((len(first), len(second)))
+                if (
+                    (longer <= _LONGEST_RUN or shorter <= _SHORT_RUN)
+                    and is_movable(first)
+                    and is_movable(second)
+                ):
+                    yield first, second
 
 
-def _begins_well(run: _Run) -> bool:
+def _can_lead(segment: Segment) -> bool:
     """Steps that only work or decide belong with the step before them."""
-    return bool(run[0].operations) or any(
-        isinstance(each, tree.Assign | tree.Await) for each in run[0].everything
-    )
-
-
-def _is_movable(run: _Run) -> bool:
-    inside = {each.name for segment in run for each in segment.everything if isinstance(each, tree.Label)}
-    gotos = (each for segment in run for each in segment.everything if isinstance(each, tree.Goto))
-    return all(segment.statements for segment in run) and all(
-        goto.target.name in inside - {run[0].label.name} for goto in gotos
-    )
+    return any(isinstance(each, tree.MacroCall | tree.Assign | tree.Await) for each in segment.everything)
 
 
 def _partners(scene: Scene, run: _Run) -> set[str]:

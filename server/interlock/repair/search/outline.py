@@ -1,6 +1,6 @@
 """The places in a process where a statement could go, and the steps that could be moved whole."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import groupby
@@ -9,8 +9,12 @@ from interlock.core import listed
 from interlock.pluscal import tree
 from interlock.pluscal.expressions import Apply, Literal
 from interlock.protocol.model import Role, written_label
-from interlock.protocol.standard import OPS, Op
+from interlock.protocol.standard import Op
+from interlock.repair.flow import operation_of
 from interlock.topology import Resource
+
+EMPTY_LABELS = ("none", "skipped")
+"""For a message that says only that there is nothing to say."""
 
 
 class Side(Enum):
@@ -73,13 +77,6 @@ def release_of(resource: Resource) -> Op:
     return Op(f"release_{resource.kind.lower()}")
 
 
-def operation_of(statement: tree.Statement) -> tuple[Op, str] | None:
-    """With the variable of its channel or resource."""
-    if isinstance(statement, tree.MacroCall) and statement.macro.name in OPS:
-        return OPS[statement.macro.name], statement.arguments[0].span.text
-    return None
-
-
 def operations_in(block: tree.Block) -> list[tuple[Op, str]]:
     return [found for statement in tree.statements(block) if (found := operation_of(statement))]
 
@@ -126,8 +123,19 @@ def _names(statement: tree.Statement, index: int) -> tuple[str, str]:
         match statement.condition:
             case Apply(form="eq" | "neq" as form, arguments=(_, Literal(value=str(value)))):
                 name = f"the {value} path" if (form == "eq") == (index == 0) else name
-    labels = {label for each in tree.blocks(statement)[index] if (label := label_sent(each))}
+    labels = {label for each in tree.blocks(statement)[index] if (label := label_sent(each))} - {
+        *EMPTY_LABELS
+    }
     return name, f"the {labels.pop()} path" if len(labels) == 1 and "branch" in name else name
+
+
+def is_movable(run: Sequence[Segment]) -> bool:
+    """No `goto` leaves it."""
+    everything = [each for segment in run for each in segment.everything]
+    inside = {each.name for each in everything if isinstance(each, tree.Label)}
+    return all(segment.statements for segment in run) and all(
+        each.target.name in inside for each in everything if isinstance(each, tree.Goto)
+    )
 
 
 def segment_lists(block: tree.Block) -> Iterator[list[Segment]]:

@@ -11,7 +11,7 @@ from interlock.protocol import Workspace
 from interlock.repair.changes import edits_between
 from interlock.repair.gate import Gate
 from interlock.repair.gate.gate import faults_of
-from interlock.repair.search import holding, missing, ordering
+from interlock.repair.search import costs, holding, missing, ordering, sections
 from interlock.repair.search.candidate import Candidate, applied
 from interlock.repair.search.scene import Scene
 from interlock.repair.version import Version
@@ -20,14 +20,14 @@ _STRATEGIES = (
     missing.missing_operations,
     ordering.lock_orders,
     ordering.reorderings,
+    holding.early_releases,
     holding.pauses,
     holding.surplus_releases,
-    holding.critical_sections,
+    sections.critical_sections,
+    sections.units_under_lock,
 )
 _MOST_PARTS = 8
 _MOST_BUILT_UPON = 16
-_RUNNERS_UP_WITHIN = 1.5
-"""How much more than the best fix another may cost, and still be worth the wait."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +84,7 @@ class _Search:
                     with_imbalance.append(fix)
                 else:
                     fixes.setdefault(title, fix)
-                limit = min(limit, entry.cost + (_RUNNERS_UP_WITHIN if fixes else 2 * _RUNNERS_UP_WITHIN))
+                limit = min(limit, entry.cost + (costs.RUNNER_UP if fixes else costs.TO_BALANCE_COUNTERS))
         return [*fixes.values()] or with_imbalance[:most]
 
     def _push(self, cost: float, draft: _Draft, candidate: Candidate | None) -> None:
@@ -94,9 +94,8 @@ class _Search:
         draft, gate = entry.draft, self.gate
         self.built_upon += 1
         if self.built_upon <= _MOST_BUILT_UPON:
-            for fault in (faults_of(gate.check(draft.version.workspace)) if draft.titles else gate.faults)[
-                :1
-            ]:
+            faults = faults_of(gate.check(draft.version.workspace)) if draft.titles else gate.faults
+            for fault in faults[:1]:
                 for candidate in _candidates(draft.version, fault):
                     self._push(entry.cost + candidate.cost, draft, candidate)
 
@@ -129,7 +128,7 @@ def _candidates(version: Version, fault: Finding) -> Iterator[Candidate]:
 
 
 def _cost_of_going_on(old: Version, new: Version) -> float | None:
-    """None if the change brought no progress. One that trades a fault for another has brought none."""
+    """None if the change brought no progress."""
     before, after = old.survey, new.survey
     if before is None or after is None or (after.is_cut and not before.is_cut):
         return None
@@ -138,11 +137,12 @@ def _cost_of_going_on(old: Version, new: Version) -> float | None:
         for each in (before, after)
     ]
     if faults[1] < faults[0] or (faults[1] == faults[0] and after.bad_ends < before.bad_ends):
-        return 1.5
-    # Getting further can bring out a fault that the first one hid.
-    if len(after.labels & _all_labels(old)) > len(before.labels) and not faults[0] <= faults[1]:
-        return 3
-    return None
+        return costs.AFTER_FEWER_FAULTS
+    if faults[0] <= faults[1]:
+        return None
+    if len(after.labels & _all_labels(old)) > len(before.labels):
+        return costs.AFTER_GETTING_FURTHER
+    return costs.AFTER_ANOTHER_FAULT if len(faults[1]) <= len(faults[0]) else None
 
 
 def _all_labels(version: Version) -> set[tuple[str, str]]:

@@ -27,16 +27,42 @@ class Rewriter:
             start = above_comments(self.plain, span) if self._starts_line(span) else span.before
             return [Edit(start, f"{code};{self._gap(start)}")]
         whole = self._with_semicolon(span)
-        if whole == span:
-            return [Edit(span.after, f"; {code}")]
         if self.plain.text[whole.end : self.source.line(whole.after.line).end].strip():
-            return [Edit(whole.after, f" {code};")]
-        return [Edit(past_comments(self.plain, whole), f"{self.newline}{self._column_of(span)}{code};")]
+            return [Edit(whole.after, f"; {code}" if whole == span else f" {code};")]
+        comments, line = (
+            whole.after.to(past_comments(self.plain, whole)),
+            self.newline + self._column_of(span),
+        )
+        if whole == span:
+            return [Edit(comments, f";{comments.text}{line}{code}")]
+        return [Edit(comments.after, f"{line}{code};")]
+
+    def insert_step(self, place: Place, code: str, suffix: str) -> list[Edit]:
+        """Before a step, as a step of its own, so that the user's label keeps its meaning.
+
+        Where a `goto` would then jump past it, or the place is within a step, it is a plain `insert`.
+        """
+        gotos = (each for each in tree.statements(place.role.process.body) if isinstance(each, tree.Goto))
+        step, first = place.role.steps[place.label].span, place.statement.span
+        begins_step = re.fullmatch(r"\s*:[+-]?\s*", self.plain.text[step.end : first.start])
+        if (
+            place.side is not Side.BEFORE
+            or not begins_step
+            or any(g.target.name == place.label for g in gotos)
+        ):
+            return self.insert(place, code)
+        start, name = above_comments(self.plain, step), self.fresh_name(f"{place.label}_{suffix}")
+        return [Edit(start, f"{name}:{self._gap(first)}{code};{self._gap(start)}")]
+
+    def move(self, statement: tree.Statement, neighbours: tree.Block, goal: Place, suffix: str) -> list[Edit]:
+        return self.insert_step(goal, statement.span.text, suffix) + self.remove(statement, neighbours)
 
     def remove(self, statement: tree.Statement, neighbours: tree.Block) -> list[Edit]:
         if len(neighbours) == 1:
             return [Edit(statement.span, "skip")]
-        return [removal(self.plain, self._with_semicolon(statement.span))]
+        whole = self._with_semicolon(statement.span)
+        gap = re.compile(r"[ \t]*(?=\S)").match(self.source.text, whole.end)
+        return [removal(self.plain, self.source.span(whole.start, gap.end()) if gap else whole)]
 
     def label(self, statement: Span, step: Span, name: str) -> Edit:
         """Begins a new step at a statement, in the style of the label of the step that it is in."""
@@ -55,16 +81,11 @@ class Rewriter:
             return Edit(line_start, f"{outdented}{name}:{self.newline}{own}")
         return Edit(line_start, f"{outdented}{name}: ")
 
-    def step_before(self, label: Span, first: Span, suffix: str, code: str) -> Edit:
-        """A new step above a label, laid out like that label and its first statement."""
-        start, name = above_comments(self.plain, label), self.fresh_name(f"{label.text}_{suffix}")
-        gap = self._gap(first)
-        return Edit(start, f"{name}:{gap}{code};{self._gap(start)}")
-
     def swap(self, first: Sequence[Segment], second: Sequence[Segment], body: tree.Block) -> list[Edit]:
-        """Two neighbouring runs of steps change places. A goto to the top of them still goes to the top."""
+        """Two neighbouring runs of steps change places. A goto from elsewhere still goes to their top."""
         one, two = self.extent(first), self.extent(second)
-        gotos = (each for each in tree.statements(body) if isinstance(each, tree.Goto))
+        outside = (each for each in tree.statements(body) if not one.to(two).contains(each.span))
+        gotos = (each for each in outside if isinstance(each, tree.Goto))
         edits = [Edit(one, self._closed(two, second)), Edit(two, self._closed(one, first))]
         old, new = first[0].label.name, second[0].label.name
         return edits + [Edit(each.target.span, new) for each in gotos if each.target.name == old]
@@ -81,7 +102,9 @@ class Rewriter:
             opening = self._closed(self.extent(early), early)
             text = re.sub(rf"\b{early[0].label.name}\s*:[ \t]*", "", opening, count=1)
             text = f"{indent}{text}{self.newline}{indent}{self._closed(self.extent(late), late)}"
-            text = re.sub(r"\b(\w+)(?=\s*:(?!=))", lambda word: renamed.get(word[1], word[1]), text)
+            text = re.sub(
+                r"\b\w+(?=\s*:(?!=))|(?<=goto )\w+", lambda word: renamed.get(word[0], word[0]), text
+            )
             return [f"  {line}" for line in text.split(self.newline) if line.strip()]
 
         lines = [f"{first[0].label.name}:", f"{indent}  either {{", *branch(first, second, {})]

@@ -7,7 +7,9 @@ from interlock.core import EventKind, Finding, Span, Trace
 from interlock.pluscal import tree
 from interlock.protocol import steps
 from interlock.protocol.model import Role
-from interlock.repair.search.outline import Place, Side, operation_of, places
+from interlock.protocol.standard import Op
+from interlock.repair.flow import operation_of
+from interlock.repair.search.outline import Place, Side, acquire_of, places, release_of
 from interlock.repair.search.rewriting import Rewriter
 from interlock.repair.version import Version
 from interlock.topology import Channel, Resource, tla_name
@@ -94,7 +96,28 @@ class Scene:
 
     def is_placeholder(self, statement: tree.Statement) -> bool:
         """A `skip` that stands for nothing is a likely place for a statement that is missing."""
-        return isinstance(statement, tree.Skip) and not self.version.remark(statement.span).count("domain:")
+        return isinstance(statement, tree.Skip) and "domain:" not in self.version.remark(statement.span)
+
+    def takes(self, role: Role, statement: tree.Statement, resource: Resource) -> bool:
+        """Itself, or through a macro."""
+        return (acquire_of(resource), resource.variable) in self._operations(role, statement)
+
+    def releases(self, role: Role, statement: tree.Statement, resource: Resource) -> bool:
+        return (release_of(resource), resource.variable) in self._operations(role, statement)
+
+    def held_at(self, role: Role, statement: tree.Statement) -> frozenset[str]:
+        """The variables of the resources that are held there on every path."""
+        holdings = self.version.flow(role).holdings
+        return next(
+            (holdings[each].held for each in self._expansion(role, statement) if each in holdings),
+            frozenset(),
+        )
+
+    def _operations(self, role: Role, statement: tree.Statement) -> list[tuple[Op, str] | None]:
+        return [operation_of(each) for each in self._expansion(role, statement)]
+
+    def _expansion(self, role: Role, statement: tree.Statement) -> Iterator[tree.Statement]:
+        return (each for each in self.version.flow(role).label_of if each.span == statement.span)
 
     def users(self, target: Channel | Resource) -> Iterator[str]:
         for agent, role in self.protocol.role_of.items():
