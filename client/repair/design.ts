@@ -1,10 +1,9 @@
 /** Design from a description: two questions, Claude's work, and the result in an editor. */
 
 import { Uri, window } from "vscode";
-import { headline } from "../log";
 import { askForFolder } from "../newWorkspace";
 import type { Connection } from "../server/connection";
-import { ask, showSetback, withCost } from "./asking";
+import { ask, showSetback } from "./asking";
 import { designRequest } from "./messages";
 
 const TITLE = "Design with Claude";
@@ -31,6 +30,6 @@ export async function designWithClaude(connection: Connection): Promise<void> {
   const draft = answer.uri ? " Its unfinished draft is open." : "";
   if (!answer.finished) return showSetback({ ...answer, message: answer.message + draft });
   unfinished = "";
-  const advice = "Read it: the check cannot tell whether it is what you meant.";
-  void window.showInformationMessage(headline(`${withCost(answer)} ${advice}`));
+  // The log has the cost, which would push this out of sight.
+  void window.showInformationMessage("The design is verified. Read it to see if it is what you meant.");
 }

@@ -33,7 +33,9 @@ interface McpApi {
 
 export function registerMcpServer(connection: Connection): vscode.Disposable {
   const { McpStdioServerDefinition: Stdio, lm } = vscode as McpApi;
-  if (!Stdio || !lm?.registerMcpServerDefinitionProvider) return vscode.Disposable.from();
+  // An older editor may have it as a proposal, which throws when it is called.
+  const isStable = vscode.version.localeCompare("1.101", "en", { numeric: true }) >= 0;
+  if (!isStable || !Stdio || !lm?.registerMcpServerDefinitionProvider) return vscode.Disposable.from();
   return lm.registerMcpServerDefinitionProvider("interlock", {
     onDidChangeMcpServerDefinitions: vscode.workspace.onDidGrantWorkspaceTrust,
     provideMcpServerDefinitions: () =>
