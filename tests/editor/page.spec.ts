@@ -86,6 +86,12 @@ test("an arrow joins a send to its receive, and unread messages hang", async ({ 
   await expect(state(page, "Channels")).toContainText('mail"two", "one"');
 });
 
+test("the state is true after plain assignments to a queue and to locks", async ({ page }) => {
+  await open(page, "assigned");
+  await expect(state(page, "Channels")).toContainText('mail"two", "one"');
+  await expect(state(page, "Locks")).toContainText('doorheld by bgate"jammed"');
+});
+
 test("an endless run shows its fatal step and its loop", async ({ page }) => {
   await open(page, "loop");
   await expect(page.getByRole("option", { name: "goes wrong here" })).toContainText("acquires slots");

@@ -22,6 +22,15 @@ PROTOCOLS = {
         },
         channels={"mail": ("a", "b", ["one", "two"])},
     ),
+    "assigned": workspace(
+        {
+            "a": 'a1: send(mail, "one"); acquire_lock(door);'
+            'a2: mail := <<"two">> \\o mail; door := B; gate := "jammed"; a3: assert FALSE;',
+            "b": "b1: await FALSE; receive(mail, msg);",
+        },
+        channels={"mail": ("a", "b", ["one", "two"])},
+        locks=["door", "gate"],
+    ),
     "loop": workspace(
         {"a": "a1: either { goto a3; } or { acquire_counter(slots); }; a2: goto a2; a3: skip;"},
         counters={"slots": 2},

@@ -1,3 +1,4 @@
+from interlock.core import EntryKind
 from interlock.report.pairing import Hold, Message, holds, messages
 from tests.report.traces import step, trace
 
@@ -42,3 +43,16 @@ def test_a_release_ends_its_own_hold_before_anothers():
     takes = [step(agent, "acquire", "slots") for agent in "ab"]
     run = trace(*takes, *(step(agent, "release", "slots") for agent in "bcc"))
     assert holds(run) == [Hold("slots", "a", 1, 4), Hold("slots", "b", 2, 3)]
+
+
+def test_an_assignment_to_a_lock_hands_it_over():
+    assignments = [step("a", "assign", "door", value) for value in ('"b"', '"jammed"')]
+    run = trace(step("a", "acquire", "door"), *assignments, kinds={"door": EntryKind.LOCK})
+    assert holds(run) == [Hold("door", "a", 1, 2), Hold("door", "b", 2, 3)]
+
+
+def test_an_assignment_to_a_counter_ends_the_holds_that_it_frees():
+    takes = [step(agent, "acquire", "slots") for agent in "abc"]
+    counter = {"kinds": {"slots": EntryKind.COUNTER}, "initial": {"slots": "3"}}
+    run = trace(*takes, step("c", "assign", "slots", "2"), **counter)
+    assert [each.end for each in holds(run)] == [4, None, 4]

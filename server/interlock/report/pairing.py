@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from interlock.core import Event, EventKind, Trace
+from interlock.core import EntryKind, Event, EventKind, Trace
 
 
 @dataclass(slots=True)
@@ -69,11 +69,27 @@ def holds(trace: Trace) -> list[Hold]:
     for number, step in enumerate(trace.steps, 1):
         for event in step.events:
             out = lasting[event.target]
-            if event.kind is EventKind.ACQUIRE:
-                out.append(Hold(event.target, step.agent, number))
-                taken.append(out[-1])
-            elif event.kind is EventKind.RELEASE and out:
+            released, takers = _turnover(trace, step.agent, event, len(out))
+            for _ in range(min(released, len(out))):
                 hold = next((each for each in reversed(out) if each.agent == step.agent), out[0])
                 hold.end = number
                 out.remove(hold)
+            begun = [Hold(event.target, agent, number) for agent in takers]
+            out += begun
+            taken += begun
     return taken
+
+
+def _turnover(trace: Trace, agent: str, event: Event, held: int) -> tuple[int, list[str]]:
+    """How many holds an event ends, and whose it begins."""
+    if event.kind is EventKind.ACQUIRE:
+        return 0, [agent]
+    if event.kind is EventKind.RELEASE:
+        return 1, []
+    kind = trace.kinds.get(event.target)
+    if kind is EntryKind.LOCK:
+        return held, [each for each in trace.agents if each == event.value.strip('"')]
+    if kind is EntryKind.COUNTER and event.value.isdecimal():
+        # An assignment gets no bars of its own, but the units that it frees are no longer held.
+        return held + int(event.value) - int(trace.initial[event.target]), []
+    return 0, []

@@ -3,6 +3,7 @@
 /** @import { Entry, Focus, Interval, Place, Trace } from "./types" */
 
 const COLOURS = 5;
+const FREE = '"FREE"';
 
 /**
  * @template {Interval} Item
@@ -21,19 +22,18 @@ export function lasting(items, position) {
  */
 export function valuesAt(trace, position) {
   const assigned = new Map(trace.steps.slice(0, position).flatMap((step) => step.changes));
-  const [messages, holds] = [lasting(trace.messages, position), lasting(trace.holds, position)];
+  const holds = lasting(trace.holds, position);
   return trace.entries.map((entry) => {
     const value = assigned.get(entry.name) ?? entry.initial;
-    const queue = messages.filter(({ channel }) => channel === entry.name).map(({ text }) => text);
     const holders = holds.filter(({ resource }) => resource === entry.name).map(({ agent }) => agent);
     const held = holders.length ? `held by ${[...new Set(holders)].join(", ")}` : "";
     const words = {
-      channel: queue.join(", ") || "empty",
-      lock: held || "free",
+      channel: value.replace(/^<<|>>$/g, "") || "empty",
+      lock: value === FREE ? "free" : held || value,
       counter: held ? `${value} free; ${held}` : `${value} free`,
       variable: value,
     };
-    const idle = (entry.kind === "channel" && !queue.length) || (entry.kind === "lock" && !held);
+    const idle = (entry.kind === "channel" && value === "<<>>") || (entry.kind === "lock" && value === FREE);
     return { ...entry, value: words[entry.kind], idle };
   });
 }

@@ -139,7 +139,7 @@ function legend(trace, hidden) {
     { kind: "key-wait", text: "waits for", shown: trace.waits.length },
     {
       kind: "",
-      text: `${hidden} ${hidden === 1 ? "agent" : "agents"} with no steps left out`,
+      text: `not shown: ${hidden} uninvolved ${hidden === 1 ? "agent" : "agents"}`,
       shown: hidden,
     },
   ];
