@@ -1,5 +1,5 @@
 from interlock.core import Wait
-from interlock.report.mermaid import MOST_STEPS, as_mermaid
+from interlock.report.mermaid import LONGEST, MOST_STEPS, as_mermaid
 from tests.report.traces import CAPTION, PLACE, step, trace
 
 
@@ -45,3 +45,15 @@ def test_a_long_trace_keeps_its_end_and_the_locks_held_from_before():
     shown = lines(trace(*early, *waiting, step("a", "release", "door")))
     assert "Note over a0,a2: after 4 earlier steps" in shown
     assert [line for line in shown if "activate" in line] == ["activate a0", "deactivate a0"]
+
+
+def test_it_marks_the_fatal_step_and_the_cycle():
+    waits = Wait("a", PLACE, "waits", ("b",)), Wait("b", PLACE, "waits", ("a",))
+    shown = lines(trace(step("a", "acquire", "door"), waits=waits, cycle=("a", "b"), fatal=1))
+    assert {"Note over a0: 1. acquires door (goes wrong here)", "a0->>a1: waits"} <= set(shown)
+
+
+def test_long_messages_leave_room_for_fewer_steps():
+    text = as_mermaid(trace(*[step("a", "send", "mail", "<>" * 40)] * MOST_STEPS), CAPTION)
+    assert LONGEST / 2 < len(text) <= LONGEST
+    assert f"{MOST_STEPS}. sends" in text

@@ -8,14 +8,22 @@ from interlock.report.caption import Caption
 from interlock.report.html import SIGNATURE
 from interlock.report.pairing import holds, messages
 
-# Mermaid refuses a text of more than 50,000 characters.
 MOST_STEPS = 200
+LONGEST = 50_000
+"""Mermaid refuses a longer text."""
 
 
 def as_mermaid(trace: Trace, caption: Caption) -> str:
+    shown = MOST_STEPS
+    while len((text := _diagram(trace, caption, shown)).encode(errors="replace")) > LONGEST and shown > 1:
+        shown = shown * 3 // 4
+    return text
+
+
+def _diagram(trace: Trace, caption: Caption, shown: int) -> str:
     lanes = {agent: f"a{index}" for index, agent in enumerate(trace.agents)}
     everyone = "a0" if len(lanes) == 1 else f"a0,a{len(lanes) - 1}"
-    skipped = max(len(trace.steps) - MOST_STEPS, 0)
+    skipped = max(len(trace.steps) - shown, 0)
     lines = [f"%% {SIGNATURE}", *(f"participant {lane} as {_text(agent)}" for agent, lane in lanes.items())]
     if skipped:
         lines.append(f"Note over {everyone}: after {counted(skipped, 'earlier step')}")
@@ -23,7 +31,10 @@ def as_mermaid(trace: Trace, caption: Caption) -> str:
     for wait in trace.waits:
         lane, text = lanes[wait.agent], _text(wait.text)
         awaited = [lanes[other] for other in wait.on if other in lanes]
-        lines.append(f"{lane}-->>{awaited[0]}: {text}" if len(awaited) == 1 else f"Note over {lane}: {text}")
+        arrow = "->>" if wait.agent in trace.cycle else "-->>"
+        lines.append(
+            f"{lane}{arrow}{awaited[0]}: {text}" if len(awaited) == 1 else f"Note over {lane}: {text}"
+        )
     lines.append(f"Note over {everyone}: {_text(f'{caption.label}: {caption.message}')}")
     return "sequenceDiagram\n" + "".join(f"  {line}\n" for line in lines)
 
@@ -41,7 +52,8 @@ def _steps(trace: Trace, lanes: Mapping[str, str], skipped: int) -> Iterator[str
     for number, step in enumerate(trace.steps[skipped:], skipped + 1):
         if trace.loop and number == max(trace.loop, skipped + 1):
             yield f"loop for ever, from step {trace.loop}"
-        yield f"Note over {lanes[step.agent]}: {number}. {_text(step.text)}"
+        tag = " (goes wrong here)" if number == trace.fatal else ""
+        yield f"Note over {lanes[step.agent]}: {number}. {_text(step.text)}{tag}"
         yield from arrows[number] + bars[number]
     if trace.loop:
         yield "end"
