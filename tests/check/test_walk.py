@@ -140,10 +140,18 @@ def test_it_says_when_it_lists_only_some_options(body, variables):
     assert (len(here.options), here.has_more) == (MOST_OPTIONS, True)
 
 
-def test_moves_that_read_the_same_are_told_apart():
-    body = "a1: v := 1; either { goto a2; } or { goto a3; };\na2: skip;\na3: skip;"
-    first, second = walked(workspace({"a": body}, locals="v = 0")).options
-    assert first.text != second.text
+@pytest.mark.parametrize(
+    ("body", "endings"),
+    [
+        ("v := 1; either { goto a2; } or { goto a3; }; a2: skip; a3: skip;", ["goes to a2", "goes to a3"]),
+        ("either { receive(mail, v); } or { receive(mail, w); };", ['a.v = "x"', 'a.w = "x"']),
+        ("with (n \\in 1..2) { v := [i \\in 1..40 |-> n * (i \\div 40)]; };", ["0, 1>>", "0, 2>>"]),
+    ],
+)
+def test_moves_that_read_the_same_are_told_apart(body, endings):
+    agents, own_mail = {"a": f'a0: send(mail, "x"); a1: {body}'}, {"mail": ("a", "a", ["x"])}
+    options = walked(workspace(agents, channels=own_mail, locals="v = 0; w = 0"), "a sends").options
+    assert [each.text[-len(end) :] for each, end in zip(options, endings, strict=True)] == endings
 
 
 @pytest.mark.parametrize("junk", ["", "0 a", "0 nobody"])

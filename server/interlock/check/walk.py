@@ -13,7 +13,7 @@ from interlock.check.explain import explain
 from interlock.check.replay import Transition
 from interlock.check.standing import ending, waits_so_far
 from interlock.check.story import Story, tell
-from interlock.core import Code, Control, Finding, Span, Step, Trace
+from interlock.core import Code, Control, Finding, Span, Step, Trace, listed
 from interlock.semantics import Blocked, ExpressionError, Fault, Machine, State, UnsupportedError
 
 MOST_OPTIONS = 100
@@ -112,11 +112,18 @@ def _standing(story: Story) -> Walk:
 
 
 def _told_apart(steps: dict[str, Step]) -> Iterator[Option]:
-    """Moves that read the same also say where they lead."""
+    """Moves that read the same also say how their results differ."""
     for choice, step in steps.items():
-        has_twin = any(other.text == step.text and other.then != step.then for other in steps.values())
-        onward = f", then goes to line {step.then.line}" if has_twin and step.then else ""
-        yield Option(choice, step.agent, step.text + onward, step.span)
+        twins = [other for other in steps.values() if other.text == step.text]
+        results = [
+            f"{name} = {value}"
+            for name, value in step.changes.items()
+            if any(other.changes.get(name) != value for other in twins)
+        ]
+        text = f"{step.text}, so that {listed(results)}" if results else step.text
+        if step.then and any(other.then != step.then for other in twins):
+            text += f", then goes to {step.then.text.partition(':')[0].strip()}"
+        yield Option(choice, step.agent, text, step.span)
 
 
 def _among(starts: list[Story]) -> Walk:
