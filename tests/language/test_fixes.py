@@ -35,7 +35,22 @@ def with_endings(files, newline):
     return changed(files, lambda source: replace(source, text=source.text.replace("\n", newline)))
 
 
+def without_macros(files):
+    for op in Op:
+        files = edited(files, op.definition, "")
+    return files
+
+
 CASES = {
+    "Declare the lock first": without_macros(
+        workspace({"a": "x: acquire_lock(first); y: release_lock(first);"})
+    ),
+    "Declare the counter first, starting at 1": without_macros(
+        workspace({"a": "x: acquire_counter(first);"})
+    ),
+    "Declare the channel first, from a to b": without_macros(
+        workspace({"a": 'x: send(first, "n");', "b": "y: receive(first, msg);"})
+    ),
     'Add "ping" to the labels of drafts': sound('x: send(drafts, [label |-> "ping"]);'),
     "Declare the lock door": sound("x: acquire_lock(door); y: release_lock(door);"),
     "Declare the counter seats, starting at 1": sound("x: acquire_counter(seats);"),

@@ -40,8 +40,8 @@ class _Offers:
         match finding.code:
             case Code.UNDECLARED_LABEL if self._operations:
                 return self._operations.label_fixes(span)
-            case Code.UNKNOWN_CHANNEL | Code.UNKNOWN_RESOURCE if self._operations:
-                return self._declare(islice(self._operations.proposals(span), _MOST_CHOICES))
+            case Code.UNKNOWN_CHANNEL | Code.UNKNOWN_RESOURCE:
+                return self._declare_target(span)
             case Code.UNKNOWN_AGENT:
                 return self._declare(self._agent(span))
             case Code.UNREADABLE if spec is None:
@@ -53,6 +53,8 @@ class _Offers:
                 pass
             case Code.DECLARATION_MISMATCH | Code.MISSING_PROCESS | Code.UNKNOWN_NAME if self._lags(span):
                 return self._update(f"Update the protocol from {TOPOLOGY_FILE}")
+            case Code.UNKNOWN_NAME:
+                return self._declare_target(span)
         return []
 
     @cached_property
@@ -71,6 +73,11 @@ class _Offers:
     @cached_property
     def _operations(self) -> Operations | None:
         return Operations(self.binding) if self.binding else None
+
+    def _declare_target(self, span: Span) -> list[Fix]:
+        return (
+            self._declare(islice(self._operations.proposals(span), _MOST_CHOICES)) if self._operations else []
+        )
 
     def _declare(self, proposals: Iterable[Proposal]) -> list[Fix]:
         fixes: list[Fix] = []

@@ -19,6 +19,7 @@ Proposal = tuple[str, str, dict[str, object]]
 @dataclass(frozen=True, slots=True)
 class _Use:
     op: Op
+    macro: Name
     target: Name
     label: Literal | None
     agents: tuple[str, ...]
@@ -31,13 +32,17 @@ class Operations:
             each.process: each.agents for each in self.protocol.roles
         }
         self.uses: list[_Use] = []
+        # Expansion drops the calls of a missing macro, such as those of a workspace's first lock.
+        missing = OPS.keys() - {macro.name.name for macro in self.protocol.algorithm.macros}
         for owner, body in binding.bodies.items():
-            for statement in tree.statements(body):
+            calls = (each for each in tree.statements(owner.body) if isinstance(each, tree.MacroCall))
+            dropped = (call for call in calls if call.macro.name in missing)
+            for statement in (*tree.statements(body), *dropped):
                 match statement:
                     case tree.MacroCall(arguments=(Name() as target, *rest)):
                         op = OPS[statement.macro.name]
                         label = written_label(rest[0]) if rest and op is Op.SEND else None
-                        self.uses.append(_Use(op, target, label, agents.get(owner, ())))
+                        self.uses.append(_Use(op, statement.macro, target, label, agents.get(owner, ())))
 
     def label_fixes(self, span: Span) -> list[Fix]:
         """Through a macro, one label can go to several channels."""
@@ -51,8 +56,8 @@ class Operations:
         return [Fix(title, tuple(add_label(self.protocol.topology, each, label) for each in channels))]
 
     def proposals(self, span: Span) -> Iterator[Proposal]:
-        """For the channel or resource that is named at a span."""
-        name = span.text
+        """For the channel or resource that is named at a span, or that the macro there is called on."""
+        name = next((use.target.name for use in self.uses if use.macro.span == span), span.text)
         uses = [use for use in self.uses if use.target.name == name]
         nouns = {use.op.noun for use in uses}
         if nouns == {"channel"}:
