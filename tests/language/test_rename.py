@@ -269,3 +269,7 @@ def test_a_bad_name_is_refused_with_the_reason(place, name, reason):
 def test_a_rename_that_could_miss_a_use_is_refused(files, reason):
     with pytest.raises(RenameError, match=reason):
         prepare_rename(*at(files))
+
+
+def test_spaces_around_the_new_name_are_a_slip():
+    assert renamed(team(), " inbox ", "send(dra$0fts") == renamed(team(), "inbox", "send(dra$0fts")

@@ -35,7 +35,7 @@ def rename(workspace: Workspace, file: str, offset: int, typed: str) -> tuple[Ed
     """`typed` replaces the text at the offset, so on the constant Writer, Author gives the id author."""
     index = index_of(workspace)
     here, symbols = _subject(index, file, offset)
-    name = _name_from(typed, here)
+    name = _name_from(typed.strip(), here)
     if name == symbols[0].name:
         return ()
     for symbol in symbols:
@@ -92,7 +92,7 @@ def _spelt(name: str, occurrence: Occurrence) -> str:
 
 def _require_valid(symbol: Symbol, name: str) -> None:
     """The rules for an id are those of `ir.json`, whose findings will tell."""
-    if not name.strip() or not name.isprintable():
+    if not name or not name.isprintable():
         raise RenameError("The new name must be one line of visible text.")
     if symbol.kind in _IN_TOPOLOGY:
         return
