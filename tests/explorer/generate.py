@@ -89,6 +89,8 @@ class _Generator:
         for agent in topology["agents"]:
             agent["service"] = agent["id"] in services
         spec = made.spec.text.replace(") <= 3", f") <= {random.choice([1, 1, 2, 3])}")
+        if not config and not self.pool_can_grow() and self.chance(0.2):
+            made = replace(made, config=None)
         if self.chance(0.25):
             spec = re.sub(_FIRST_TWO, _ONE_PROCESS, spec, count=1, flags=re.DOTALL)
         return replace(
@@ -121,7 +123,7 @@ class _Generator:
             [
                 "skip",
                 f"n := {variable} % 2",
-                f"{variable} := n + 1",
+                f"{variable} := (n % 2) + 1",
                 f"{variable} := ({variable} + 1) % 3",
                 f"{variable} := 0",
                 "swap(x, y)",

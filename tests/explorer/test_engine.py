@@ -178,6 +178,14 @@ def test_forgetting_steps_in_mid_search_changes_nothing(monkeypatch):
     assert summaries() == expected
 
 
+def test_a_value_that_nests_ever_deeper_is_unsupported():
+    made = workspace({"a": "l: x := <<x>>; goto l;"}, variables="x = 0;")
+    result = explored(made)
+    assert result.verdict == "inconclusive"
+    assert "nested" in result.findings[0].message
+    assert result.engines[0].states > 1
+
+
 def test_a_protocol_with_no_start_is_not_verified():
     result = explored(workspace({"a": "l: skip;"}, variables="x \\in {};"))
     assert (result.verdict, result.findings[0].message) == (

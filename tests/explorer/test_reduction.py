@@ -11,6 +11,11 @@ from tests.workspaces import workspace
 AB = {"ab": ("a", "b", ["x", "y"])}
 SENDS = " ".join(f's{n}: send(ab, "x");' for n in range(4))
 RECEIVES = " ".join(f"r{n}: receive(ab, msg);" for n in range(4))
+BEHIND_A_FULL_QUEUE = SENDS.replace(
+    's3: send(ab, "x");', 's3: either { send(ab, "x"); f: assert FALSE } or { t: send(ab, "x") };'
+)
+REFILLS = "l: acquire_lock(m); k: release_lock(m); r: release_counter(pool);"
+NESTED = "l: acquire_lock(m); k: acquire_counter(pool); r: release_counter(pool); release_lock(m);"
 SWAP = "macro swap(p, q) { p := q || q := p; }"
 INVARIANT = {"config": "INVARIANT Mine"}
 
@@ -115,6 +120,81 @@ HAZARDS = {
         {"definitions": 'who == "a"'},
         "assertion",
     ),
+    "an assignment enables another branch": (
+        {"a": "l: either { acquire_counter(pool); assert FALSE } or { skip };", "b": "l: pool := 1;"},
+        {"counters": {"pool": 0}},
+        "assertion",
+    ),
+    "the holder enables another branch": (
+        {"a": 'l: receive(ba, msg); s: send(ab, "x"); k: either { acquire_lock(m); assert FALSE } or { skip };', "b": 'l: acquire_lock(m); s: send(ba, "x"); w: receive(ab, msg); k: release_lock(m);'},
+        {"locks": ["m"], "channels": AB | {"ba": ("b", "a", ["x"])}},
+        "assertion",
+    ),
+    "another reader uncovers the awaited message": (
+        {"a": 'g: await x = 1; l: either { receive(q, msg); await msg = "y"; assert FALSE } or { skip }; k: receive(q, msg);', "b": "l: receive(q, msg);", "c": 'l: send(q, "x"); k: send(q, "y"); g: x := 1;'},
+        {"channels": {"q": ("c", ["a", "b"], ["x", "y"])}, "variables": "x = 0;"},
+        "assertion",
+    ),
+    "a queue is emptied by assignment": (
+        {"a": 'l: send(ab, "x");', "b": "l: ab := <<>>;"},
+        {"channels": AB},
+        "undrained-channel",
+    ),
+    "two agents assign one variable": (
+        {"a": "l: x := 1;", "b": "l: x := 2;"},
+        {"variables": "x = 0;", "definitions": "Mine == AllDone => x = 2", **INVARIANT},
+        "invariant",
+    ),
+    "a lock is held while a counter is at zero": (
+        {"a": REFILLS, "b": NESTED},
+        {"locks": ["m"], "counters": {"pool": 0}},
+        "deadlock",
+    ),
+    "a lock is held while a counter is set to zero": (
+        {"a": f'z: pool := 0; g: send(ab, "x"); {REFILLS}', "b": f"g: receive(ab, msg); {NESTED}"},
+        {"locks": ["m"], "counters": {"pool": 1}, "channels": AB},
+        "deadlock",
+    ),
+    "an agent finishes with a unit": (
+        {"a": "l: acquire_counter(pool); k: release_counter(pool);", "b": "l: acquire_counter(pool);"},
+        {"counters": {"pool": 1}},
+        "deadlock",
+    ),
+    "one branch of a section is a fault": (
+        {"a": "l: acquire_lock(m); k: either { assert FALSE } or { skip }; r: release_lock(m);"},
+        {"locks": ["m"]},
+        "assertion",
+    ),
+    "one branch of a section is past the bound": (
+        {"a": SENDS.replace('s3: send(ab, "x");', 'l: acquire_lock(m); k: either { send(ab, "x"); x := 1 } or { skip }; r: release_lock(m); f: assert x = 0; send(ab, "x");'), "b": RECEIVES},
+        {"locks": ["m"], "channels": AB, "variables": "x = 0;"},
+        "assertion",
+    ),
+    "the reader of a full queue has more moves than its sender": (
+        {"a": BEHIND_A_FULL_QUEUE, "b": RECEIVES.replace("receive(ab, msg)", "with (v \\in 1..3) { receive(ab, msg) }")},
+        {"channels": AB},
+        "assertion",
+    ),
+    "a rival waits for a third agent": (
+        {"c": "l: assert x = 0;", "b": "l: receive(ab, msg); k: x := 1;", "a": 'l: with (v \\in 1..3) { send(ab, "x") };'},
+        {"channels": AB, "variables": "x = 0;"},
+        "assertion",
+    ),
+    "a statement reads the variable that it assigns": (
+        {"a": "l: n := n + 1; k: assert n # 1;"},
+        {"locals": "n = 0"},
+        "assertion",
+    ),
+    "an invariant reads one agent's variable": (
+        {"a": "l: n := 1;"},
+        {"locals": "n = 0", "definitions": "Mine == AllDone => n[A] # 1", **INVARIANT},
+        "invariant",
+    ),
+    "an invariant reads every agent's variable": (
+        {"a": "l: n := 1;"},
+        {"locals": "n = 0", "definitions": "Mine == \\A who \\in {A}: n[who] # 1", **INVARIANT},
+        "invariant",
+    ),
     "a section protects a variable": (
         {"a": "l: acquire_lock(m); w: x := 1; k: release_lock(m);", "b": "l: acquire_lock(m); w: assert x = 1; k: release_lock(m);"},
         {"locks": ["m"], "variables": "x = 0;"},
@@ -136,7 +216,7 @@ HAZARDS = {
         "undrained-channel",
     ),
     "the fault lies behind a full queue": (
-        {"a": SENDS.replace('s3: send(ab, "x");', 's3: either { send(ab, "x"); f: assert FALSE } or { t: send(ab, "x") };'), "b": RECEIVES},
+        {"a": BEHIND_A_FULL_QUEUE, "b": RECEIVES},
         {"channels": AB},
         "assertion",
     ),
@@ -148,6 +228,9 @@ HAZARDS = {
 def test_the_bad_schedule_is_found(name, order):
     processes, rest, code = HAZARDS[name]
     made = workspace(dict(order(processes.items())), **rest)
+    if "config" not in rest:
+        # Once a resource is assigned directly, the scaffold's invariant watches it and hides other rules.
+        made = replace(made, config=None)
     assert [finding.code for finding in errors(explored(made))] == [code]
     assert [finding.code for finding in errors(explored(made, reduce=False))] == [code]
 
@@ -173,8 +256,11 @@ def test_a_swap_in_a_macro_depends_on_the_values(reduce):
     assert explored(made, reduce=False).engines[0].states == 13
 
 
-def test_a_branch_on_a_withs_name_is_not_foreseen():
-    body = "l: skip; k: with (who = self) { if (who = B) { x := 1 } };"
+@pytest.mark.parametrize(
+    "branch", ["if (self = A) { skip } else { x := 1 }", "with (who = self) { if (who = B) { x := 1 } }"]
+)
+def test_each_agent_of_a_shared_process_keeps_its_own_branch(branch):
+    body = f"l: skip; k: {branch};"
     made = workspace(
         {"c": "l: assert x = 0;", "a": body, "b": body}, variables="x = 0;", definitions='who == "a"'
     )

@@ -25,7 +25,7 @@ class Rivalry:
     rivals: tuple[_Rival, ...] = ()
     pools: tuple[_Pool, ...] = ()
     in_section: "Rivalry | None" = None
-    """The same with brief resources left out. None if the agent waits for one."""
+    """The same without the others' acquires of brief resources. None if there are no such resources."""
 
     def agents(self, state: Packed) -> int:
         """Those that can still reach the conflict from where they stand, one bit each."""
@@ -69,7 +69,7 @@ class Conflicts:
     def rivalry(self, state: View, agent: int, attempts: list[Attempt]) -> Rivalry:
         accesses, threats = self.footprints.accesses, 0
         from_holders: dict[str, int] = {}
-        counters, awaited = set[int](), 0
+        counters: set[int] = set()
         for attempt in attempts:
             threats |= self._threats(agent, attempt)
             last = attempt.path[-1]
@@ -80,7 +80,6 @@ class Conflicts:
                 counters.update(self.layout.of(node.target) for node in taken)
             elif isinstance(last, steps.Operation):
                 slot = self.layout.of(last.target)
-                awaited |= 1 << slot
                 threats |= accesses(1 << slot, Access.WRITE)
                 if last.op is Op.ACQUIRE_LOCK:
                     holder = str(state[slot])
@@ -103,7 +102,7 @@ class Conflicts:
             )
             return Rivalry(rivals, pools, in_section)
 
-        return without(0, None if awaited & self.brief or not self.brief else without(self.brief, None))
+        return without(0, without(self.brief, None) if self.brief else None)
 
     def _threats(self, agent: int, attempt: Attempt) -> int:
         footprints, own = self.footprints, self.flows[agent].accesses

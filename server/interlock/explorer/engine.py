@@ -59,6 +59,8 @@ def _outcome(search: Search) -> Outcome:
     except BudgetError:
         if not search.trap:
             raise
+    finally:
+        search.space.budget.states = len(search.states)
     with search.space.budget.lifted():
         counterexamples = _counterexamples(search, error)
     return Outcome(len(search.states), counterexamples, complete=complete, finishes=search.finishes)

@@ -1,6 +1,6 @@
-"""Plain graph algorithms, on states that are numbered from 0."""
+"""Plain graph algorithms, on states that are integers."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 Edges = Sequence[Sequence[int]]
 
@@ -36,16 +36,18 @@ def components(roots: Iterable[int], edges: Edges, skipped: Callable[[int], obje
                     lowest[frames[-1][0]] = min(lowest[frames[-1][0]], lowest[state])
 
 
-def shortest_path(start: int, edges: Mapping[int, list[int]], goals: Container[int]) -> list[int]:
+def shortest_path(
+    start: int, successors: Callable[[int], Iterable[int]], is_goal: Callable[[int], object]
+) -> list[int]:
     """From `start` to a goal, both included. There must be one."""
     parents, queue = {start: start}, [start]
     for state in queue:
-        if state in goals:
+        if is_goal(state):
             path = [state]
             while path[-1] != start:
                 path.append(parents[path[-1]])
             return path[::-1]
-        for successor in edges[state]:
+        for successor in successors(state):
             if successor not in parents:
                 parents[successor] = state
                 queue.append(successor)

@@ -1,12 +1,13 @@
 """A state as one integer: a field for each slot, holding the number that its value was given."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import TypeVar
 
+from interlock.core import MAX_NESTING
 from interlock.explorer.footprints import members
-from interlock.semantics import State, Value
+from interlock.semantics import State, UnsupportedError, Value
 from interlock.semantics.values import Function
 
 Packed = int
@@ -33,7 +34,7 @@ class Packing:
         self.values: list[list[Value]] = [[] for _ in range(slots)]
         self.numbers: list[dict[Value, int]] = [{} for _ in range(slots)]
         self.bytes_kept = 0
-        self._weighed: set[int] = set()
+        self._depths: dict[int, int] = {}
 
     def mask(self, slots: int) -> int:
         return sum(self.field << slot * self.bits for slot in members(slots))
@@ -46,22 +47,24 @@ class Packing:
                 raise FieldFullError
             self.numbers[slot][value] = number
             self.values[slot].append(value)
+            self.bytes_kept += _BYTES_PER_ENTRY
             self._weigh(value)
         return number << slot * self.bits
 
-    def _weigh(self, value: Value) -> None:
-        """Values share most of their parts, so each part is counted once."""
-        pending: list[object] = [value]
-        self.bytes_kept += _BYTES_PER_ENTRY
-        while pending:
-            if id(part := pending.pop()) not in self._weighed:
-                self._weighed.add(id(part))
-                self.bytes_kept += sys.getsizeof(part) + _BYTES_PER_ENTRY
-                if isinstance(part, Function):
-                    self.bytes_kept += sys.getsizeof(part.table) + len(part.table) * _BYTES_PER_ENTRY
-                    pending += (*part.table, *part.table.values())
-                elif isinstance(part, tuple | frozenset):
-                    pending += part
+    def _weigh(self, value: Value, level: int = 0) -> int:
+        """Gives its depth. Values share most of their parts, so each part is counted once."""
+        depth = self._depths.get(id(value), 0)
+        if level + depth > MAX_NESTING:
+            raise UnsupportedError(f"a value nested more than {MAX_NESTING} deep")
+        if not depth:
+            parts: Iterable[Value] = value if isinstance(value, tuple | frozenset) else ()
+            if isinstance(value, Function):
+                parts = (*value.table, *value.table.values())
+                self.bytes_kept += sys.getsizeof(value.table) + len(value.table) * _BYTES_PER_ENTRY
+            self.bytes_kept += sys.getsizeof(value) + _BYTES_PER_ENTRY
+            depth = 1 + max((self._weigh(part, level + 1) for part in parts), default=0)
+            self._depths[id(value)] = depth
+        return depth
 
     def get(self, state: Packed, slot: int) -> Value:
         return self.values[slot][state >> slot * self.bits & self.field]

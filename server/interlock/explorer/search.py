@@ -13,6 +13,7 @@ from interlock.explorer.space import EVERY_SLOT, Edge, Space, Turn
 from interlock.semantics import Counterexample, State, UndefinedError
 
 _BYTES_PER_STATE = 260
+_BYTES_PER_DOUBTFUL_STATE = 400
 _BYTES_PER_EDGE = 8
 _EDGES_PER_CHECK = 256
 
@@ -61,6 +62,8 @@ class Search:
         for state in reversed(range(len(self.states))):
             if state in self.exits or not settled.isdisjoint(self.edges[state]):
                 settled.add(state)
+        self._bytes_beside_states += (len(self.states) - len(settled)) * _BYTES_PER_DOUBTFUL_STATE
+        self._account()
         doubtful: Iterable[int] = range(len(self.states))
         while doubtful := self._widen_dead_ends(doubtful, settled):
             self._expand()

@@ -134,7 +134,7 @@ def trap_witness(search: Search) -> Counterexample:
             before, after = needed, _without(before, needed) + after
         before = [*grouped(space, before[:-1]), before[-1]]
     way_in = [*before, *grouped(space, after)]
-    states = _replayed(space, start, [*way_in, *_once_round(search, path[-1])])
+    states = _replayed(space, start, [*way_in, *_once_round(search, search.states[path[-1]])])
     return Counterexample(Code.CANNOT_FINISH, states, doomed_at=len(before), loop_at=len(way_in))
 
 
@@ -179,29 +179,32 @@ class _Glance(Search):
             raise BudgetError
 
 
-def _once_round(search: Search, entry: int) -> list[Edge]:
+def _once_round(search: Search, entry: Packed) -> list[Edge]:
     """A loop through the trap in which each agent that can move there does."""
-    space = search.space
-    moves: dict[tuple[int, int], Edge] = {}
-    movers: dict[int, dict[int, Edge]] = {}
-    edges: dict[int, list[int]] = {number: [] for number in search.trap}
-
-    def target(number: int, edge: Edge) -> int:
-        return search.numbers[search.states[number] & edge.keep | edge.put]
-
-    for number in search.trap:
-        for agent in search.reduction.agents:
-            for edge in space.turn(search.states[number], agent).moves:
-                moves[number, target(number, edge)] = movers.setdefault(agent, {})[number] = edge
-                edges[number].append(target(number, edge))
+    space, agents = search.space, search.reduction.agents
     loop: list[Edge] = []
     here = entry
-    for agent, sources in movers.items():
-        if all(edge.agent != agent for edge in loop):
-            path = shortest_path(here, edges, sources)
-            loop += [*(moves[pair] for pair in pairwise(path)), sources[path[-1]]]
-            here = target(path[-1], loop[-1])
-    return loop + [moves[pair] for pair in pairwise(shortest_path(here, edges, {entry}))]
+
+    def moves(state: Packed) -> dict[Packed, Edge]:
+        return {state & e.keep | e.put: e for agent in agents for e in space.turn(state, agent).moves}
+
+    def walk_until(is_goal: Callable[[Packed], object]) -> Packed:
+        path = shortest_path(here, moves, is_goal)
+        loop.extend(moves(state)[following] for state, following in pairwise(path))
+        return path[-1]
+
+    for agent in agents:
+
+        def own_moves(state: Packed, agent: int = agent) -> list[Edge]:
+            return space.turn(state, agent).moves
+
+        is_due = all(edge.agent != agent for edge in loop)
+        if is_due and any(own_moves(search.states[number]) for number in search.trap):
+            here = walk_until(own_moves)
+            loop.append(edge := own_moves(here)[-1])
+            here = here & edge.keep | edge.put
+    walk_until(lambda state: state == entry)
+    return loop
 
 
 def _replayed(space: Space, start: State, edges: Sequence[Edge]) -> tuple[State, ...]:
