@@ -44,3 +44,11 @@ def test_a_misspelt_keyword_has_a_fix_and_the_rest_is_read():
     config, [finding] = parsed("SPECIFICATON Spec INVARIANT Safe")
     assert apply_edits(config.source, finding.fixes[0].edits).text == "SPECIFICATION Spec INVARIANT Safe"
     assert [name.name for name in config.names("INVARIANT")] == ["Safe"]
+
+
+@pytest.mark.parametrize("mark", ["#", "###", "//"])
+def test_another_languages_comment_has_a_fix_and_hides_nothing_else(mark):
+    text = 'CONSTANT A = "# //" {} INVARIANT No (*\r\nINVARIANT Safe \\* # fine'
+    config, [finding] = parsed(text.format(mark))
+    assert apply_edits(config.source, finding.fixes[0].edits).text == text.format("\\*")
+    assert [name.name for name in config.names("INVARIANT")] == ["Safe"]

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from interlock.core import MAX_NESTING, Code, Finding, FindingError, Source, Span, unknown_name
+from interlock.core import MAX_NESTING, Code, Edit, Finding, FindingError, Fix, Source, Span, unknown_name
 from interlock.pluscal.expression_reader import unquote
 from interlock.pluscal.expressions import Apply, Expr, Literal, Name
 from interlock.pluscal.limits import too_deep
@@ -12,7 +12,8 @@ from interlock.pluscal.plain import STRING
 MODEL_VALUE = "model_value"
 """The form of a bare name as a constant's value: a value that equals only itself."""
 
-_TOKEN = re.compile(r'\\\*[^\r\n]*|\(\*|"(?:[^"\\\r\n]|\\.)*"?|<-|-?\w+(?:-CONSTRAINTS?)?|\S')
+_TOKEN = re.compile(r'(?:\\\*|#|//)[^\r\n]*|\(\*|"(?:[^"\\\r\n]|\\.)*"?|<-|-?\w+(?:-CONSTRAINTS?)?|\S')
+_FOREIGN_COMMENT = re.compile("#+|//+")
 _COMMENT_MARK = re.compile(r"\(\*|\*\)")
 _NAME = re.compile(r"\d*_*[A-Za-z]\w*", re.ASCII)
 _SINGULAR = ["CONSTANT", "INVARIANT", "CONSTRAINT", "ACTION_CONSTRAINT", "ACTION-CONSTRAINT", "POSTCONDITION"]
@@ -62,19 +63,20 @@ class Config:
 
 
 def parse_config(source: Source) -> tuple[Config, tuple[Finding, ...]]:
-    sections, findings = [], []
     try:
-        groups = _grouped(_tokens(source))
+        tokens = _tokens(source)
     except FindingError as error:
         return Config(source, ()), (error.finding,)
-    for group in groups:
+    sections = []
+    findings = list(filter(None, map(_foreign_comment, tokens)))
+    for group in _grouped([token for token in tokens if not _FOREIGN_COMMENT.match(token.text)]):
         try:
             sections.append(_SectionReader(group).read())
         except FindingError as error:
             findings.append(error.finding)
-            if len(findings) == _MOST_ERRORS:
+            if len(findings) >= _MOST_ERRORS:
                 break
-    return Config(source, tuple(sections)), tuple(findings)
+    return Config(source, tuple(sections)), tuple(findings[:_MOST_ERRORS])
 
 
 def _tokens(source: Source) -> list[Span]:
@@ -99,6 +101,15 @@ def _comment_end(opened: Span) -> int:
         if depth == 0:
             return mark.end()
     raise FindingError(Finding(Code.SYNTAX, "this comment is never closed", opened, "end it with *)"))
+
+
+def _foreign_comment(token: Span) -> Finding | None:
+    """A comment in the style of Python or JSON, which TLC would not read as one."""
+    if not (found := _FOREIGN_COMMENT.match(token.text)):
+        return None
+    mark = token.source.span(token.start, token.start + found.end())
+    message = f"a comment in {token.source.name} starts with \\*, not {mark.text[:2]}"
+    return Finding(Code.SYNTAX, message, mark, fixes=(Fix("Start it with \\*", (Edit(mark, "\\*"),)),))
 
 
 def _grouped(tokens: list[Span]) -> list[list[Span]]:
