@@ -75,3 +75,10 @@ def test_edits_may_span_files():
 
 def test_lines_are_numbered_as_edits_count_them():
     assert numbered(Source("notes", "a\fb\r\n\nc\n")) == "   1| a\fb\n   2| \n   3| c"
+
+
+@pytest.mark.parametrize("character", ["\0", "\x1b"])
+def test_a_control_character_is_refused(character):
+    edit = TextEdit(file="f", op="replace", line=1, expect="a", text=f"b{character}c")
+    with pytest.raises(EditError, match="no place in a text file"):
+        located([edit], [Source("f", "a")])

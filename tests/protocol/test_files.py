@@ -164,7 +164,6 @@ def test_a_link_and_permissions_are_kept(tmp_path):
     assert (real.read_text(), stat.S_IMODE(real.stat().st_mode)) == ("new", 0o640)
 
 
-@unprivileged
 def test_a_read_only_file_is_not_replaced(tmp_path):
     (workspace(tmp_path) / "ir.json").chmod(0o444)
     assert refusal(write_source, tmp_path, Source("ir.json", "new")).code is Code.UNWRITABLE
@@ -178,3 +177,17 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypat
     monkeypatch.setattr(os, "fsync", full_disk)
     assert "No space left" in refusal(write_source, tmp_path, Source("ir.json", "new")).message
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"ir.json": TOPOLOGY.encode()}
+
+
+@pytest.mark.parametrize("text", ["a\0b", "a\ud800", "é" * 2_500_001], ids=["nul", "half", "large"])
+def test_what_could_not_be_read_again_is_not_written(tmp_path, text):
+    before = read_workspace(workspace(tmp_path))
+    assert refusal(write_source, tmp_path, Source("ir.json", text)).code is Code.UNWRITABLE
+    assert read_workspace(tmp_path) == before
+
+
+@pytest.mark.parametrize(("codec", "text"), [("cp1252", "a lot of Ã©"), ("utf-16-le", "日本語" * 9)])
+def test_an_encoding_that_would_be_misread_gives_way(tmp_path, codec, text):
+    (tmp_path / "ir.json").write_bytes("a lot of é".encode(codec))
+    write_source(tmp_path, Source("ir.json", text))
+    assert read_workspace(tmp_path).topology.text == text

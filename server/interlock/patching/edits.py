@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from interlock.core import Edit, Source, Span, listed
 
 _MAX_QUOTED = 160
+_NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1f\ud800-\udfff]")
 
 Line = Annotated[int, Field(description="The number, from 1, of the line on which `expect` begins.")]
 Expected = Annotated[
@@ -81,6 +82,8 @@ def _changes(edit: TextEdit, source: Source) -> Iterator[Edit]:
         yield Edit(_with_its_space(span, first, last), "")
     elif not edit.text.strip():
         raise EditError(f"{edit.op} needs `text`")
+    elif stray := _NOT_TEXT.search(edit.text):
+        raise EditError(f"`text` holds U+{ord(stray[0]):04X}, which has no place in a text file")
     elif edit.op == "insert":
         yield Edit(first.before, _indented(edit.text, first) + source.newline)
     elif edit.op == "append" and last.end == len(source.text):

@@ -7,6 +7,7 @@ import shutil
 import stat
 from collections import deque
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
@@ -22,6 +23,7 @@ _SPEC_FOLDER = "spec"
 _BOM = "\ufeff"
 # UTF-32 comes first, because its little-endian BOM begins with UTF-16's.
 _WIDE_CODECS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+_WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
@@ -79,15 +81,24 @@ def write_source(folder: Path, source: Source) -> None:
     text = _BOM + source.text if old and old.startswith(_BOM) else source.text
     if text == old:
         return
-    if old is not None and not os.access(path, os.W_OK):
+    if old is not None and _is_read_only(path):
         raise _refusal(source.name, "is read-only", "make it writable and try again", Code.UNWRITABLE)
+    data = _encode(source.name, text, codec)
     try:
-        _replace(path.resolve(), _encode(text, codec))
-    except (OSError, UnicodeEncodeError) as error:
-        reason = error.strerror if isinstance(error, OSError) else "the text holds half of a character"
-        raise _refusal(
-            source.name, f"cannot be written: {reason}", "it is unchanged", Code.UNWRITABLE
-        ) from error
+        _replace(path.resolve(), data)
+    except OSError as error:
+        raise _unwritable(source.name, error.strerror) from error
+
+
+def text_of(name: str, data: bytes) -> str:
+    """Any file of the user's, decoded as a workspace's files are. Raises FindingError."""
+    _check_size(name, len(data))
+    return _decode(name, data)[0].removeprefix(_BOM)
+
+
+def _is_read_only(path: Path) -> bool:
+    # Root may write any file, and is the usual user in a container.
+    return not (os.access(path, os.W_OK) and path.stat().st_mode & _WRITE_BITS)
 
 
 def _folders(root: Path) -> Iterator[Path]:
@@ -149,6 +160,10 @@ def _read(path: Path) -> tuple[str, str] | None:
         return None
     except OSError as error:
         raise _refusal(path.name, f"cannot be read: {error.strerror}", "check its permissions") from error
+    return _decode(path.name, data)
+
+
+def _decode(name: str, data: bytes) -> tuple[str, str]:
     for codec in _likely_codecs(data):
         try:
             text = data.decode(codec)
@@ -156,7 +171,7 @@ def _read(path: Path) -> tuple[str, str] | None:
             continue
         if _is_text(text, codec):
             return text, codec
-    raise _refusal(path.name, "holds binary data, or text in an unknown encoding", "save it as UTF-8 text")
+    raise _refusal(name, "holds binary data, or text in an unknown encoding", "save it as UTF-8 text")
 
 
 def _likely_codecs(data: bytes) -> tuple[str, ...]:
@@ -173,11 +188,14 @@ def _is_text(text: str, codec: str) -> bool:
     return not _CONTROL.search(text) and 4 * len(text.encode("ascii", "ignore")) >= len(text)
 
 
-def _encode(text: str, codec: str) -> bytes:
-    try:
-        return text.encode(codec)
-    except UnicodeEncodeError:
-        return text.encode("utf-8")  # Better a new encoding than a lost character.
+def _encode(name: str, text: str, codec: str) -> bytes:
+    """Bytes that will be read back as this very text. Better a new encoding than a lost character."""
+    for each in (codec, "utf-8"):
+        with suppress(UnicodeEncodeError, FindingError):
+            data = text.encode(each)
+            if text_of(name, data) == text.removeprefix(_BOM):
+                return data
+    raise _unwritable(name, "the text is too large, or holds a NUL or half of a character")
 
 
 def _replace(path: Path, data: bytes) -> None:
@@ -198,6 +216,10 @@ def _check_size(name: str, size: int) -> None:
     if size > MAX_BYTES:
         detail = "a protocol that can be checked is far smaller; is this the right file?"
         raise _refusal(name, f"is larger than {MAX_BYTES // 1_000_000} MB", detail, Code.TOO_LARGE)
+
+
+def _unwritable(name: str, reason: str | None) -> FindingError:
+    return _refusal(name, f"cannot be written: {reason}", "it is unchanged", Code.UNWRITABLE)
 
 
 def _refusal(name: str, problem: str, detail: str, code: Code = Code.UNREADABLE) -> FindingError:
