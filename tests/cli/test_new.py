@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -17,5 +18,9 @@ def test_nothing_is_overwritten_or_shadowed(interlock, existing):
     file.write_text("mine")
     status, _, err = interlock("new", "team")
     assert status == 2
-    assert err.startswith("error: ")
+    assert err.startswith("error[unwritable]: ")
     assert {path: path.read_text() for path in Path().rglob("*") if path.is_file()} == {file: "mine"}
+
+
+def test_the_next_command_can_be_pasted(interlock):
+    assert f"interlock check .{os.sep}-team" in interlock("new", "--", "-team").out

@@ -70,3 +70,41 @@ def test_invalid_files_are_shown_and_not_sent(interlock, claude, review):
 def test_a_missing_folder_is_still_json(interlock):
     outcome = interlock("repair", "nowhere", "--json")
     assert (outcome.status, json.loads(outcome.out)["status"]) == (2, "invalid")
+
+
+def test_a_fix_that_cannot_be_written_is_still_shown_with_its_cost(interlock, claude, review):
+    before = contents(review)
+    (review / "Protocol.tla").chmod(0o444)
+    claude.will_say(GOOD)
+    outcome = interlock("repair", review, "--llm", "--write")
+    assert (outcome.status, contents(review), outcome.err.count("error[deadlock]")) == (2, before, 1)
+    for part in ("+++ Protocol.tla", "Nothing was written, because Protocol.tla is read-only", "1 round"):
+        assert part in outcome.err
+
+
+def test_a_folder_above_a_workspace_names_it(interlock, review):
+    outcome = interlock("repair")
+    assert (outcome.status, "such as review" in outcome.err) == (2, True)
+
+
+def test_a_fault_of_our_own_is_still_json(interlock, review, monkeypatch):
+    monkeypatch.setattr("interlock.repair.mending.search", None)
+    outcome = interlock("repair", review, "--json")
+    [finding] = json.loads(outcome.out)["before"]["findings"]
+    assert (outcome.status, finding["code"]) == (2, "internal-error")
+
+
+def test_a_key_that_is_quoted_in_a_reply_is_neither_shown_nor_kept(interlock, claude, review, monkeypatch):
+    key = "a-dummy-key-of-some-length"
+    monkeypatch.setenv("ANTHROPIC_API_KEY", key)
+    claude.will_say({**DROPS_A_LOCK, "title": key}, {**GOOD, "title": f"Swap for {key}"}, GOOD)
+    assert "fix: Swap for [key]" in interlock("repair", review, "--llm").out
+    interlock("repair", review, "--llm")
+    assert "Swap for [key]" in claude.prompt()
+    assert key not in claude.prompt()
+
+
+def test_a_placeholder_key_leaves_the_reply_alone(interlock, claude, review, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "x")
+    claude.will_say(GOOD)
+    assert GOOD["title"] in interlock("repair", review, "--llm").out

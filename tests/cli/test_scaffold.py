@@ -36,3 +36,12 @@ def test_needs_a_workspace(interlock):
     status, _, err = interlock("scaffold")
     assert status == 2
     assert "interlock new" in err
+
+
+def test_one_read_only_file_stops_both(interlock):
+    lay_out(Path(), spec=None)
+    Path("Protocol.cfg").write_text("SPECIFICATION Spec\n")
+    Path("Protocol.cfg").chmod(0o444)
+    status, out, err = interlock("scaffold")
+    assert (status, out, "Protocol.cfg is read-only" in err) == (2, "", True)
+    assert not Path("Protocol.tla").exists()

@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -46,3 +47,12 @@ def test_an_interruption_between_two_files_leaves_none_changed(change, monkeypat
     with pytest.raises(KeyboardInterrupt):
         saving.save_new(folder.parent / "new", new)
     assert (contents(folder), contents(folder.parent / "new")) == (before, {})
+
+
+def test_of_saves_side_by_side_one_wins_whole(change):
+    folder, old, new = change
+    rivals = [replace(new, spec=Source(new.spec.name, f"{new.spec.text}{number}")) for number in range(8)]
+    with ThreadPoolExecutor(len(rivals)) as pool:
+        saves = [pool.submit(saving.save, folder, old, rival) for rival in rivals]
+    winners = [rival for rival, save in zip(rivals, saves, strict=True) if not save.exception()]
+    assert winners == [read_workspace(folder)]

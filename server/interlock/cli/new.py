@@ -1,17 +1,17 @@
 """`interlock new`."""
 
-import os
-import shlex
-import subprocess
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
+from interlock.cli.paths import shell_word
+from interlock.cli.render import show_refusal
 from interlock.cli.status import ExitStatus
 from interlock.cli.terminal import Terminal
 from interlock.core import FindingError
-from interlock.protocol import CONFIG_FILE, SPEC_FILE, TOPOLOGY_FILE, starter, workspace_folder, write_source
+from interlock.protocol import CONFIG_FILE, SPEC_FILE, TOPOLOGY_FILE, starter
+from interlock.repair.saving import save_new
 
 _PURPOSES = {
     TOPOLOGY_FILE: "who may talk to whom, and what is shared",
@@ -24,35 +24,16 @@ def new(
     path: Annotated[Path, typer.Argument(metavar="PATH", readable=False, help="The folder to fill.")],
 ) -> None:
     """Make a small working workspace to start from."""
-    if path.name in _PURPOSES:
-        _refuse(f"{path} names a file; give the folder that should hold it")
-    for name in _PURPOSES:
-        if os.path.lexists(file := (workspace_folder(path) or path) / name):
-            _refuse(f"{file} already exists, so nothing was written; choose another folder")
-    workspace = starter()
     try:
-        path.mkdir(parents=True, exist_ok=True)
-        for source in filter(None, (workspace.topology, workspace.spec, workspace.config)):
-            write_source(path, source)
-    except OSError as error:
-        _refuse(f"the folder {path} cannot be made: {error.strerror}")
+        save_new(path, starter())
     except FindingError as error:
-        _refuse(f"in {path}, {error.finding.message}")
+        show_refusal(error.finding, path)
+        raise typer.Exit(ExitStatus.INVALID) from None
 
-    terminal, argument = Terminal(), _shell_word(path)
+    terminal, argument = Terminal(), shell_word(path)
     terminal.say(f"Made a workspace in {path}:")
     for name, purpose in _PURPOSES.items():
         terminal.say(f"  {name:<14}{purpose}")
     terminal.line()
     terminal.say(f"Check it:                interlock check {argument}")
     terminal.say(f"After editing {TOPOLOGY_FILE}:   interlock scaffold {argument}")
-
-
-def _shell_word(path: Path) -> str:
-    return subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(str(path))
-
-
-def _refuse(reason: str) -> NoReturn:
-    terminal = Terminal(stderr=True)
-    terminal.show([terminal.styled("error", "bold red") + terminal.styled(f": {reason}")])
-    raise typer.Exit(ExitStatus.INVALID)

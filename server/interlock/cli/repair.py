@@ -12,7 +12,7 @@ from interlock.cli.render import finding_lines
 from interlock.cli.spinner import Spinner
 from interlock.cli.status import ExitStatus
 from interlock.cli.terminal import Terminal
-from interlock.core import Control, FindingError, Severity, counted
+from interlock.core import Control, Severity, counted
 from interlock.llm import ModelSettings
 from interlock.protocol import SPEC_FILE
 from interlock.repair.mending import Mending, Status, mend
@@ -47,7 +47,7 @@ def repair(
         with Spinner(folder) as spinner:
             control = Control(report=spinner.report)
             mending = mend(folder, control, write=write, claude=ModelSettings() if llm else None)
-    except FindingError as error:
+    except Exception as error:
         mending = Mending.invalid(failed(error, SPEC_FILE))
     status = _EXIT_STATUSES.get(mending.status, ExitStatus.VIOLATED)
     if to_json:
@@ -62,7 +62,7 @@ def _show(mending: Mending, folder: Path, terminal: Terminal) -> None:
     for fault in mending.faults:
         kind = terminal.styled(f"{fault.severity}[{fault.code}]", "bold red")
         terminal.show(terminal.wrapped(kind + terminal.styled(f": {fault.message}", "bold")))
-    if mending.status in (Status.INVALID, Status.INCONCLUSIVE):
+    if not mending.faults:
         for finding in mending.before.findings:
             if finding.severity is not Severity.WARNING:
                 terminal.show(finding_lines(finding, folder, terminal))

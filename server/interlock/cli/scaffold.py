@@ -13,8 +13,9 @@ from interlock.cli.render import show_refusal
 from interlock.cli.status import ExitStatus
 from interlock.cli.terminal import Terminal
 from interlock.core import Code, FindingError, Source, counted
-from interlock.protocol import TOPOLOGY_FILE, analyse, read_workspace, write_source
+from interlock.protocol import TOPOLOGY_FILE, analyse, read_workspace
 from interlock.protocol import scaffold as scaffolded
+from interlock.repair.saving import save
 
 
 def scaffold(
@@ -29,13 +30,13 @@ def scaffold(
         folder = require_workspace(path)
         old = read_workspace(folder)
         new = scaffolded(old)
-        for before, after in ((old.spec, new.spec), (old.config, new.config)):
-            if after:
-                write_source(folder, after)
-                terminal.say(f"{folder / after.name}: {_change(before, after)}")
+        save(folder, old, new)
     except FindingError as error:
         show_refusal(error.finding, folder)
         raise typer.Exit(ExitStatus.INVALID) from None
+    for before, after in ((old.spec, new.spec), (old.config, new.config)):
+        if after:
+            terminal.say(f"{folder / after.name}: {_change(before, after)}")
     if todo := sum(finding.code is Code.UNFINISHED_BODY for finding in analyse(new).findings):
         terminal.say(f"Next, write what each agent does in place of {counted(todo, 'TODO')}.")
 

@@ -17,6 +17,7 @@ _MAX_TOKENS = 32_000
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 0.05
 _MAX_DETAIL = 300
+_SHORTEST_SECRET = 12
 
 _BY_STATUS = {
     401: Failure.BAD_KEY,
@@ -67,7 +68,7 @@ class Request(Generic[Reply]):
             raise ModelError(_BY_STOP_REASON.get(self._message.stop_reason, Failure.OFF_SCHEMA))
         text = "".join(block.text for block in self._message.content if block.type == "text")
         try:
-            return self._form.model_validate_json(text)
+            return self._form.model_validate_json(self._without_key(text))
         except ValidationError as invalid:
             first = invalid.errors()[0]
             place = ".".join(map(str, first["loc"])) or "the reply"
@@ -133,9 +134,12 @@ class Request(Generic[Reply]):
         return ModelError(Failure.OTHER, self._safe(f"{type(error).__name__}: {error}"))
 
     def _safe(self, text: str) -> str:
-        """One short line without the key, which a proxy may quote back."""
-        hidden = text.replace(self._key, "[key]") if self._key else text
-        return " ".join(hidden.split())[:_MAX_DETAIL].rstrip(".")
+        """One short line."""
+        return " ".join(self._without_key(text).split())[:_MAX_DETAIL].rstrip(".")
+
+    def _without_key(self, text: str) -> str:
+        """A gateway may quote the key back. A short one is a placeholder, and may be any word of the text."""
+        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
 
 
 def _turn(index: int, text: str) -> MessageParam:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 
-from interlock.core import Control, Finding, Fix, Result, Verdict, listed
+from interlock.core import Control, Finding, FindingError, Fix, Result, Verdict, listed
 from interlock.llm import ModelSettings, Tokens
 from interlock.protocol import read_workspace
 from interlock.repair import changes
@@ -56,7 +56,7 @@ class Mending:
 
 
 def mend(folder: Path, control: Control, *, write: bool, claude: ModelSettings | None = None) -> Mending:
-    """By search, unless there are settings for Claude. Raises FindingError if reading or writing fails."""
+    """By search, unless there are settings for Claude. Raises FindingError if reading fails."""
     gate = Gate(read_workspace(folder), control=control)
     if not gate.faults:
         return _without_faults(gate.result)
@@ -70,7 +70,12 @@ def mend(folder: Path, control: Control, *, write: bool, claude: ModelSettings |
     if not write:
         return mending
     control.raise_if_cancelled()
-    written = listed(save(folder, gate.workspace, new))
+    try:
+        written = listed(save(folder, gate.workspace, new))
+    except FindingError as error:
+        # The fix may have cost tokens, so it is still shown.
+        problem = f"Nothing was written, because {error.finding.message}; {error.finding.detail}."
+        return replace(mending, status=Status.INVALID, message=problem)
     return replace(mending, status=Status.MENDED, message=f"{message} Wrote {written}.")
 
 

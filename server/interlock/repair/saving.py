@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from pathlib import Path
+from threading import Lock
 
 from interlock.core import Code, Finding, FindingError, Source
 from interlock.protocol import (
@@ -15,12 +16,17 @@ from interlock.protocol import (
     write_source,
 )
 
+_NAMES = (TOPOLOGY_FILE, SPEC_FILE, CONFIG_FILE)
+# Two fixes that are each verified need not be so when their files are mixed.
+_SAVING = Lock()
+
 
 def save(folder: Path, old: Workspace, new: Workspace) -> list[str]:
     """Gives the names of the files that changed. Raises FindingError if `folder` no longer holds `old`."""
-    if read_workspace(folder) != old:
-        raise _refusal("the files were edited meanwhile", "nothing was written; try again")
-    return _write(folder, sources_of(old), sources_of(new))
+    with _SAVING:
+        if read_workspace(folder) != old:
+            raise _refusal("the files were edited meanwhile", "try again")
+        return _write(folder, sources_of(old), sources_of(new))
 
 
 def save_new(folder: Path, workspace: Workspace) -> list[str]:
@@ -35,7 +41,9 @@ def save_new(folder: Path, workspace: Workspace) -> list[str]:
 
 def require_room(folder: Path) -> None:
     """Raises FindingError unless a new workspace can go in `folder` with nothing overwritten."""
-    for name in (TOPOLOGY_FILE, SPEC_FILE, CONFIG_FILE):
+    if folder.name in _NAMES:
+        raise _refusal(f"{folder} names a file", "give the folder that should hold it")
+    for name in _NAMES:
         if os.path.lexists(file := (workspace_folder(folder) or folder) / name):
             raise _refusal(f"{file} already exists", "nothing was written; choose another folder")
     nearest = next((each for each in (folder, *folder.parents) if os.path.lexists(each)), folder)
