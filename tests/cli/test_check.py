@@ -84,3 +84,11 @@ def test_a_fault_of_our_own_exits_2(interlock, monkeypatch):
     status, _, err = interlock("check")
     assert status == 2
     assert err.startswith("interlock: internal error: ZeroDivisionError")
+
+
+@pytest.mark.parametrize(("spec", "commands"), [(SOUND, []), (MISSPELT, []), (None, ["repair", "trace"])])
+def test_a_person_is_told_what_to_run_after_a_violation(interlock, monkeypatch, spec, commands):
+    lay_out(Path("team"), *filter(None, [spec]))
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    err = interlock("check", "--engine", "explorer").err
+    assert [each for each in ("repair", "trace") if f"`interlock {each} team`" in err] == commands

@@ -3,9 +3,9 @@ import pytest
 from tests.claude_replies import DESCRIPTION, TOPOLOGY, processes
 
 
-@pytest.mark.parametrize("argument", [DESCRIPTION, "my task.md"])
+@pytest.mark.parametrize("argument", [DESCRIPTION, f"{DESCRIPTION} Both read menu.md", "my task.md"])
 def test_from_words_or_a_file_to_a_verified_workspace(interlock, claude, tmp_path, argument):
-    (tmp_path / "my task.md").write_text(DESCRIPTION)
+    (tmp_path / "my task.md").write_text(DESCRIPTION, encoding="utf-16")
     claude.will_say(TOPOLOGY, processes())
     outcome = interlock("design", argument, "-o", "teams/kitchen")
     assert (outcome.status, DESCRIPTION in claude.prompt(0)) == (0, True)
@@ -30,11 +30,15 @@ def test_without_a_key_no_folder_is_made(interlock, claude, monkeypatch, tmp_pat
     [
         ("tsak.md", "kitchen", "cannot be read"),
         (" ", "kitchen", "empty"),
-        ("binary", "kitchen", "not UTF-8"),
+        ("my tsak.md", "kitchen", "cannot be read"),
+        ("binary", "kitchen", "binary data"),
+        ("huge", "kitchen", "larger than 5 MB"),
+        (DESCRIPTION, "kitchen/ir.json", "names a file"),
         (DESCRIPTION, "binary/kitchen", "not a folder"),
     ],
 )
 def test_a_slip_costs_no_tokens(interlock, claude, tmp_path, argument, folder, words):
     (tmp_path / "binary").write_bytes(b"\xff\xfe\x00")
+    (tmp_path / "huge").write_bytes(b"x" * 5_000_001)
     outcome = interlock("design", argument, "-o", folder)
     assert (outcome.status, words in outcome.err, claude.requests) == (2, True, [])

@@ -45,6 +45,7 @@ async def check_and_repair(client, folder):
     assert (await call(client, "repair", folder, write=True))["status"] == "mended"
     assert (await call(client, "check", folder, engine="explorer"))["verdict"] == "verified"
     assert "does not exist" in await refusal(client, "check", folder / "nowhere")
+    assert "~" not in await refusal(client, "check", "~/nowhere")
 
 
 async def judge_patches(client, folder):

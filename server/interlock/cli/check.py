@@ -79,7 +79,7 @@ def _outcome(
 
 def _check_aloud(targets: Iterable[Path], options: Options) -> dict[Path, Result]:
     # These load rich, which a program that reads our output should not wait for.
-    from interlock.cli.render import ResultView, show_tally
+    from interlock.cli.render import ResultView, show_next_step, show_tally
     from interlock.cli.spinner import Spinner
     from interlock.cli.terminal import Terminal
 
@@ -98,6 +98,7 @@ def _check_aloud(targets: Iterable[Path], options: Options) -> dict[Path, Result
         view.show_last(results[target])
     if len(results) > 1:
         show_tally(results.values(), terminal)
+    show_next_step(results)
     return results
 
 

@@ -13,11 +13,13 @@ from interlock.cli.status import ExitStatus
 from interlock.cli.terminal import Terminal
 from interlock.core import MAX_BYTES, Control, FindingError, counted
 from interlock.llm import ModelSettings
+from interlock.protocol.files import text_of
 
 if TYPE_CHECKING:
     from interlock.repair.design import Design
 
-_LIKE_A_PATH = re.compile(r"[\w./\\:~-]+|.*\.(md|txt)", re.ASCII)
+# A name with more spaces than this is a sentence that ends in a file's name.
+_LIKE_A_PATH = re.compile(r"[\w./\\:~-]+|(\S+ ){0,2}\S+\.(md|txt)", re.ASCII)
 
 
 def design(
@@ -50,12 +52,12 @@ def _text(argument: str) -> str:
     text = argument
     if os.path.lexists(argument) or _LIKE_A_PATH.fullmatch(argument):
         try:
-            with Path(argument).open(encoding="utf-8-sig") as file:
-                text = file.read(MAX_BYTES)
+            with Path(argument).open("rb") as file:
+                text = text_of(repr(argument), file.read(MAX_BYTES + 1))
         except OSError as error:
             raise _bad(f"{argument!r} cannot be read: {error.strerror}") from None
-        except UnicodeDecodeError:
-            raise _bad(f"{argument!r} is not UTF-8 text") from None
+        except FindingError as error:
+            raise _bad(error.finding.message) from None
     if not text.strip():
         raise _bad("it is empty")
     return text

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from interlock.cli.status import ExitStatus
 from interlock.core import Control
 from interlock.tlc.tools import LimitError, Toolchain, ToolchainError, open_run
 from interlock.tlc.tools.toolchain import (
@@ -40,7 +41,7 @@ def doctor(
         typer.echo(f"Ready: TLC {tlc} on Java {java} checked a test protocol.")
     except (ToolchainError, LimitError) as error:
         typer.echo(f"error: {error}", err=True)
-        raise typer.Exit(2) from error
+        raise typer.Exit(ExitStatus.INVALID) from error
 
 
 def _install() -> None:

@@ -1,7 +1,7 @@
 """Findings and verdicts, laid out for a person."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from rich.cells import cell_len
@@ -9,6 +9,7 @@ from rich.text import Text
 
 from interlock.check import Engine
 from interlock.cli.excerpt import FRAME, excerpt, margin_width
+from interlock.cli.paths import shell_word
 from interlock.cli.terminal import Terminal
 from interlock.core import Code, Finding, Result, Severity, Span, Step, Verdict, Wait, counted
 from interlock.report import other_waits, summary
@@ -62,6 +63,18 @@ def show_tally(results: Collection[Result], terminal: Terminal) -> None:
     tally = Counter(result.verdict for result in results)
     counts = ", ".join(f"{tally[verdict]} {verdict}" for verdict in Verdict if tally[verdict])
     terminal.show([Text(), terminal.styled(f"{counted(len(results), 'workspace')}: {counts}", "bold")])
+
+
+def show_next_step(results: Mapping[Path, Result]) -> None:
+    """Only for a person at a terminal: a script takes the last line for the verdict."""
+    terminal = Terminal(stderr=True)
+    folder = next((each for each, result in results.items() if result.verdict is Verdict.VIOLATED), None)
+    if folder is None or not terminal.file.isatty():
+        return
+    advice = f"`interlock repair {shell_word(folder)}` looks for a fix"
+    if any(finding.trace for finding in results[folder].findings):
+        advice += f", and `interlock trace {shell_word(folder)}` draws the schedule"
+    terminal.show([terminal.styled(f"{advice}.", "dim")])
 
 
 def show_refusal(finding: Finding, folder: Path) -> None:

@@ -111,7 +111,9 @@ def _judged(folder: Path, edits: list[TextEdit], write: bool, control: Control) 
 
 
 def _folder(path: str) -> Path:
-    if folder := protocol.workspace_folder(Path(path)):
+    # Unlike Path's method, this does not raise on an unknown user.
+    place = Path(os.path.expanduser(path))  # noqa: PTH111
+    if folder := protocol.workspace_folder(place):
         return folder
-    problem = f"has no {protocol.TOPOLOGY_FILE}" if os.path.lexists(path) else "does not exist"
-    raise ToolError(f"{Path(path).absolute()} {problem}; give the folder that holds {protocol.TOPOLOGY_FILE}")
+    problem = f"has no {protocol.TOPOLOGY_FILE}" if os.path.lexists(place) else "does not exist"
+    raise ToolError(f"{place.absolute()} {problem}; give the folder that holds {protocol.TOPOLOGY_FILE}")
