@@ -67,8 +67,10 @@ class Request(Generic[Reply]):
         if self._message.stop_reason != "end_turn":
             raise ModelError(_BY_STOP_REASON.get(self._message.stop_reason, Failure.OFF_SCHEMA))
         text = "".join(block.text for block in self._message.content if block.type == "text")
+        if len(self._key) >= _SHORTEST_SECRET:  # A shorter one is a placeholder, and may be any word.
+            text = self._without_key(text)
         try:
-            return self._form.model_validate_json(self._without_key(text))
+            return self._form.model_validate_json(text)
         except ValidationError as invalid:
             first = invalid.errors()[0]
             place = ".".join(map(str, first["loc"])) or "the reply"
@@ -138,8 +140,8 @@ class Request(Generic[Reply]):
         return " ".join(self._without_key(text).split())[:_MAX_DETAIL].rstrip(".")
 
     def _without_key(self, text: str) -> str:
-        """A gateway may quote the key back. A short one is a placeholder, and may be any word of the text."""
-        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
+        """A gateway may quote the key back."""
+        return text.replace(self._key, "[key]") if self._key else text
 
 
 def _turn(index: int, text: str) -> MessageParam:
