@@ -16,6 +16,7 @@ import typer
 
 from benchmarks.mutants import behaves_alike, mutants
 from benchmarks.runs import stock_tlc
+from interlock.check import Options
 from interlock.core import Control, Fix, Verdict
 from interlock.llm import ModelSettings
 from interlock.patching import Experience
@@ -65,15 +66,15 @@ def main(
 
 def _trials(folder: Path, each: int, cap: float, random: Random, llm: bool) -> Iterator[Trial]:
     sound = read_workspace(folder)
-    gate = Gate(sound, timeout=cap)
+    gate = Gate(sound, Options(timeout=cap))
     if gate.result.verdict is not Verdict.VERIFIED or gate.faults:
         return
     tlc_seconds = stock_tlc(folder, cap).seconds
     broken = list(mutants(sound))
     random.shuffle(broken)
-    for kind, mutant in islice(((k, m) for k, m in broken if Gate(m, timeout=cap).faults), each):
+    for kind, mutant in islice(((k, m) for k, m in broken if Gate(m, Options(timeout=cap)).faults), each):
         started = time.perf_counter()
-        fix = _repair(Gate(mutant, timeout=cap), cap, llm)
+        fix = _repair(Gate(mutant, Options(timeout=cap)), cap, llm)
         seconds = time.perf_counter() - started
         is_restored = fix is not None and _alike(sound, patched(mutant, fix.edits))
         yield Trial(kind, fix is not None, is_restored, seconds, tlc_seconds)

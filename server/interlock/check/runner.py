@@ -9,7 +9,6 @@ from threading import Event
 from interlock.check.options import Engine, Options
 from interlock.check.verdict import combine, judge, static_verdict
 from interlock.core import CancelledError, Control, Result, Verdict
-from interlock.explorer import explore
 from interlock.protocol import Analysis, Workspace, analyse
 from interlock.protocol.analysis import tidied
 from interlock.semantics import Machine
@@ -35,7 +34,10 @@ def check(
 def _with_one(analysis: Analysis, engine: Engine, options: Options, control: Control) -> Result:
     assert analysis.protocol
     machine, started = Machine(analysis.protocol), time.perf_counter()
+    # An engine is imported when it runs: start-up time matters, and the language server runs neither itself.
     if engine is Engine.EXPLORER:
+        from interlock.explorer import explore
+
         outcome = explore(
             machine,
             reduce=options.reduce,
@@ -44,7 +46,6 @@ def _with_one(analysis: Analysis, engine: Engine, options: Options, control: Con
             control=control,
         )
     else:
-        # Slow to import, and the explorer alone is held to a start-up time.
         from interlock.tlc import run_tlc
 
         outcome = run_tlc(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from interlock.core.codes import Verdict
+from interlock.core.codes import Code, Verdict
 from interlock.core.finding import Finding
 
 
@@ -24,3 +24,11 @@ class Result:
     """Empty when the verdict was reached by reading alone."""
     unchecked: tuple[str, ...] = ()
     """The codes, and the cfg's own properties, that the verdict does not cover."""
+
+    @property
+    def faults(self) -> tuple[Finding, ...]:
+        """What there is to mend: the violations, or else the counters that end off their initial value."""
+        if self.verdict is Verdict.VIOLATED:
+            return tuple(finding for finding in self.findings if finding.code.verdict is Verdict.VIOLATED)
+        mendable = self.findings if self.verdict is Verdict.VERIFIED else ()
+        return tuple(finding for finding in mendable if finding.code is Code.COUNTER_IMBALANCE)

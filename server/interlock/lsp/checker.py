@@ -41,8 +41,7 @@ class Checker:
     """Cancelling the caller's task stops its job, which keeps its place in the queue until it is gone."""
 
     def __init__(self, options: Options) -> None:
-        self.timeout = options.timeout
-        self._options = options
+        self.options = options
         self._queues = {job: ThreadPoolExecutor(PLACES, thread_name_prefix=job.name) for job in Job}
         self._workers = Workers()
         self._workers.warm_up()
@@ -52,7 +51,7 @@ class Checker:
 
     async def check(self, workspace: Workspace, job: Job, report: Callable[[Progress], None]) -> Result:
         """`report` is called on the event loop."""
-        options = replace(self._options, engine=job.engine)
+        options = replace(self.options, engine=job.engine)
         if job is Job.QUICK_SEARCH:
             options = replace(options, timeout=min(options.timeout, QUICK_SECONDS), megabytes=QUICK_MEGABYTES)
         return await self._run(job, partial(self._workers.check, workspace, options), report)

@@ -51,13 +51,8 @@ class Inquiry:
         return result.findings if (result := self.result) else self._lint or ()
 
     @property
-    def faults(self) -> list[Finding]:
-        """What a repair would mend."""
-        if (result := self.result) and result.verdict is Verdict.VERIFIED:
-            return [finding for finding in result.findings if finding.code is Code.COUNTER_IMBALANCE]
-        if result and result.verdict is Verdict.VIOLATED:
-            return [finding for finding in result.findings if finding.code.verdict is Verdict.VIOLATED]
-        return []
+    def faults(self) -> tuple[Finding, ...]:
+        return result.faults if (result := self.result) else ()
 
     @property
     def is_linted(self) -> bool:

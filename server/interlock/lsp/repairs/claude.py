@@ -35,7 +35,7 @@ def register(server: Server) -> None:
 
 async def _repair(server: Server, params: Any) -> dict[str, Any]:
     checker, workspace = _checker_of(server), workspace_of(server, params)
-    work = partial(ask_for_fix, workspace, checker.timeout)
+    work = partial(ask_for_fix, workspace, checker.options)
     reply, fix = await _with_progress(server, params, "Repair with Claude", work)
     answer = _as_json(reply) | {"title": None, "edit": None}
     if fix is None:

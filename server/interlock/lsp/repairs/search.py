@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from interlock.core import FindingError, Fix
@@ -45,7 +46,10 @@ class FixSearch:
 
     async def _search(self) -> None:
         await asyncio.sleep(STANDING)
-        work = partial(search_fixes, self._workspace, min(self._checker.timeout, MOST_SECONDS))
+        options = self._checker.options
+        work = partial(
+            search_fixes, self._workspace, replace(options, timeout=min(options.timeout, MOST_SECONDS))
+        )
         try:
             self._fixes = await self._checker.run(Job.FIX_SEARCH, work)
         except FindingError as error:

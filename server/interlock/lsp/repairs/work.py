@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from interlock.check import Options
 from interlock.core import Control, Fix
 from interlock.llm import Failure, ModelSettings, Tokens
 from interlock.protocol import Workspace
@@ -20,18 +21,18 @@ class Reply:
     tokens: Tokens
 
 
-def search_fixes(workspace: Workspace, seconds: float, control: Control) -> list[Fix]:
+def search_fixes(workspace: Workspace, options: Options, control: Control) -> list[Fix]:
     from interlock.repair.gate import Gate
     from interlock.repair.search import search
 
-    return search(Gate(workspace, timeout=seconds, control=control), most=MOST_FIXES, seconds=seconds)
+    return search(Gate(workspace, options, control=control), most=MOST_FIXES, seconds=options.timeout)
 
 
-def ask_for_fix(workspace: Workspace, timeout: float, control: Control) -> tuple[Reply, Fix | None]:
+def ask_for_fix(workspace: Workspace, options: Options, control: Control) -> tuple[Reply, Fix | None]:
     from interlock.repair.claude import repair_with_claude
     from interlock.repair.gate import Gate
 
-    asked = repair_with_claude(Gate(workspace, timeout=timeout, control=control), ModelSettings(), control)
+    asked = repair_with_claude(Gate(workspace, options, control=control), ModelSettings(), control)
     return Reply(asked.message, asked.failure, asked.rounds, asked.tokens), asked.fix
 
 

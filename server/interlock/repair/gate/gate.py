@@ -1,7 +1,7 @@
 """Runs the tests on a patch, cheapest first."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import chain
 
@@ -13,7 +13,7 @@ from interlock.repair.gate import behaviour, evasions, rules, scope, statements,
 from interlock.repair.gate.lineage import lineages
 from interlock.repair.version import Version
 
-_CONTROL = Control()
+_OPTIONS, _CONTROL = Options(timeout=30), Control()
 
 
 class Stage(StrEnum):
@@ -34,29 +34,22 @@ class Judgement:
     """The check of the patched text, if it got that far."""
 
 
-def faults_of(result: Result) -> tuple[Finding, ...]:
-    """What there is to mend: the violations, or else the counters that end off their initial value."""
-    if result.verdict is Verdict.VIOLATED:
-        return tuple(finding for finding in result.findings if finding.code.verdict is Verdict.VIOLATED)
-    mendable = result.findings if result.verdict is Verdict.VERIFIED else ()
-    return tuple(finding for finding in mendable if finding.code is Code.COUNTER_IMBALANCE)
-
-
 class Gate:
     """Judges each patch against the original. Any method may raise `CancelledError`."""
 
-    def __init__(self, workspace: Workspace, *, timeout: float = 30, control: Control = _CONTROL) -> None:
-        self.workspace, self.control = workspace, control
-        self.original = Version(workspace, timeout, control)
+    def __init__(
+        self, workspace: Workspace, options: Options = _OPTIONS, *, control: Control = _CONTROL
+    ) -> None:
+        self.workspace, self.options, self.control = workspace, options, control
+        self.original = Version(workspace, options.timeout, control)
         self.result = self.check(workspace)
-        self.faults = faults_of(self.result)
+        self.faults = self.result.faults
 
     def check(self, workspace: Workspace) -> Result:
         """With the explorer, and with TLC where the explorer has no answer."""
-        timeout = self.original.timeout
-        result = check(workspace, Options(Engine.EXPLORER, timeout=timeout), self.control)
+        result = check(workspace, replace(self.options, engine=Engine.EXPLORER), self.control)
         if result.verdict is Verdict.INCONCLUSIVE and not any(each.complete for each in result.engines):
-            return check(workspace, Options(Engine.TLC, timeout=timeout), self.control)
+            return check(workspace, replace(self.options, engine=Engine.TLC), self.control)
         return result
 
     def judge(self, edits: Sequence[Edit]) -> Judgement:

@@ -10,7 +10,6 @@ from interlock.core import Code, Finding, Fix, Progress
 from interlock.protocol import Workspace
 from interlock.repair.changes import edits_between
 from interlock.repair.gate import Gate
-from interlock.repair.gate.gate import faults_of
 from interlock.repair.search import costs, holding, missing, ordering, sections
 from interlock.repair.search.candidate import Candidate, applied
 from interlock.repair.search.scene import Scene
@@ -94,7 +93,7 @@ class _Search:
         draft, gate = entry.draft, self.gate
         self.built_upon += 1
         if self.built_upon <= _MOST_BUILT_UPON:
-            faults = faults_of(gate.check(draft.version.workspace)) if draft.titles else gate.faults
+            faults = gate.check(draft.version.workspace).faults if draft.titles else gate.faults
             for fault in faults[:1]:
                 for candidate in _candidates(draft.version, fault):
                     self._push(entry.cost + candidate.cost, draft, candidate)
