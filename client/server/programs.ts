@@ -25,14 +25,15 @@ export function probe(program: string, args: string[]): Promise<string> {
   return run(program, args, AbortSignal.timeout(PROBE_MILLISECONDS));
 }
 
-/** Returns the program's output. A failure's message is its last complaint, then all that it wrote. */
+/** Returns the program's output. A failure's message is its main complaint, then all that it wrote. */
 export function run(program: string, args: string[], signal: AbortSignal): Promise<string> {
   log.info(`Running ${JSON.stringify([program, ...args])}`);
   return new Promise((resolve, reject) => {
     const options = { cwd: NEUTRAL_FOLDER, signal, windowsHide: true };
     const child = execFile(program, args, options, (error, stdout, stderr) => {
       if (!error) return resolve(stdout.trim());
-      const complaint = stderr.trim().split(/\r?\n/).at(-1) || error.message;
+      const finding = /^error\[.*?\]: (.*)/m.exec(stderr)?.[1];
+      const complaint = finding || stderr.trim().split(/\r?\n/).at(-1) || error.message;
       reject(new Error(`${complaint}\n${stdout}${stderr}`.trim()));
     });
     child.stdin?.end();

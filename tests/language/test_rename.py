@@ -259,8 +259,8 @@ def test_a_bad_name_is_refused_with_the_reason(place, name, reason):
 @pytest.mark.parametrize(
     ("files", "reason"),
     [
-        (team('a: send(dra$0fts, "draft"'), "line \\d+ of Protocol.tla is mended"),
-        (edited(team('a: send(dra$0fts, "draft");'), '"resources":', '"resources"'), "of ir.json is mended"),
+        (team('a: send(dra$0fts, "draft"); b: msg := msg.drafts +'), "line \\d+ of Protocol.tla is mended"),
+        (edited(team('a: send(dra$0fts, "draft");'), '"resources":', '"drafts" "resources":'), "is mended"),
         (team('a: send(drafts, "dra$0ft"); b: send(drafts, "dr" \\o "aft");'), "cannot be followed"),
         (team('a: send(drafts, "dra$0ft");', "b: receive(drafts, msg); assert Len(msg) = 5;"), "cannot be"),
         (team("a: print m$0sg;", definitions='Safe == msg_[Writer] = ""'), "translator's name"),
@@ -273,3 +273,14 @@ def test_a_rename_that_could_miss_a_use_is_refused(files, reason):
 
 def test_spaces_around_the_new_name_are_a_slip():
     assert renamed(team(), " inbox ", "send(dra$0fts") == renamed(team(), "inbox", "send(dra$0fts")
+
+
+@pytest.mark.parametrize("place", ["send(dra$0fts", "{Wri$0ter})", "goto w_se$0nd", "acquire_lock(pa$0ge"])
+@pytest.mark.parametrize(
+    ("whole", "half"), [("receive(reviews, msg);", "receive(reviews, "), ('"initial": 2', '"initial": ')]
+)
+def test_half_typed_text_is_renamed_as_the_whole_text_would_be(place, whole, half):
+    broken = at(edited(team(), whole, half), place)
+    assert applied(broken[0], rename(*broken, "fresh")) == edited(
+        renamed(team(), "fresh", place), whole, half
+    )

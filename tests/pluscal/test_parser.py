@@ -135,3 +135,9 @@ def test_the_two_syntaxes_give_the_same_tree():
     kinds = [[type(s) for s in tree.statements(each.processes[0].body)] for each in (one, other)]
     assert kinds[0][2:-2] == kinds[1]
     assert (one.braced, other.braced) == (True, False)
+
+
+def test_an_invisible_character_is_named():
+    text = "---- MODULE Protocol ----\nA == 1 +\u200b 2\n===="
+    (finding,) = parse_module(Source("Protocol.tla", text))[1]
+    assert finding.message == "an invisible character (zero width space) was not expected here"

@@ -14,6 +14,7 @@ from interlock.topology import Agent, tla_name
 from interlock.topology.reserved import why_reserved
 
 _NAME = re.compile(r"\d*_*[A-Za-z]\w*", re.ASCII)
+_LINE_COMMENT = r"(?:\\\*|//)[^\r\n]*"
 _IN_TOPOLOGY = (Kind.AGENT, Kind.CHANNEL, Kind.LOCK, Kind.COUNTER, Kind.MESSAGE)
 _TEXTS = (Spelling.STRING, Spelling.JSON)
 _AS_STRINGS = (Kind.AGENT, Kind.MESSAGE, Kind.STEP)
@@ -58,14 +59,25 @@ def _subject(index: Index, file: str, offset: int) -> tuple[Occurrence, list[Sym
     symbols = index.groups.of(here.symbols[0])
     if symbols[0].kind is Kind.MACRO and symbols[0].name in OPS:
         raise RenameError(f"{symbols[0].name} is a standard macro, which the checks know by its name.")
-    for finding in analyse(index.workspace).findings:
-        is_in_topology = finding.span.source == index.workspace.topology
-        if finding.code in (Code.SYNTAX, Code.TOO_LARGE) or (is_in_topology and finding.code is Code.SCHEMA):
-            raise RenameError(
-                f"A use could be missed until {_where(finding.span)} is mended: {finding.message}."
-            )
+    _require_none_missed(index, symbols)
     _require_followed(index, symbols, symbols[0].name)
     return here, symbols
+
+
+def _require_none_missed(index: Index, symbols: list[Symbol]) -> None:
+    """In a file that does not parse, a use may go unrecognised. So there, each like spelling must be one."""
+    uses = index.of(*symbols)
+    spellings = {symbols[0].name, *(each.span.text for each in uses)}
+    pattern = re.compile(rf"{_LINE_COMMENT}|(?<!\w)({'|'.join(map(re.escape, spellings))})(?!\w)")
+    for finding in analyse(index.workspace).findings:
+        source = finding.span.source
+        is_misshapen = finding.code is Code.SCHEMA and source == index.workspace.topology
+        if finding.code not in (Code.SYNTAX, Code.TOO_LARGE) and not is_misshapen:
+            continue
+        spelt = {source.span(*found.span(1)) for found in pattern.finditer(source.text) if found[1]}
+        if finding.code is Code.TOO_LARGE or not spelt <= {each.span for each in uses}:
+            where = _where(finding.span)
+            raise RenameError(f"A use could be missed until {where} is mended: {finding.message}.")
 
 
 def _name_from(typed: str, here: Occurrence) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcInvalidParams
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from pygls.uris import to_fs_path
 
 from interlock.lsp import bulb, language, views
@@ -45,7 +45,9 @@ def server_with_handlers() -> Server:
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:
-    return not str(record.msg).startswith(_HARMLESS)
+    error = record.exc_info[1] if record.exc_info else None
+    is_refusal = isinstance(error, JsonRpcException) and error.code == types.LSPErrorCodes.RequestFailed
+    return not is_refusal and not str(record.msg).startswith(_HARMLESS)
 
 
 def _initialize(server: Server, params: types.InitializeParams) -> None:

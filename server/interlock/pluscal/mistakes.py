@@ -1,6 +1,7 @@
 """Says what a syntax error is, by trying the usual corrections until the parser gets further."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -79,6 +80,8 @@ def describe_error(text: ParserInput, code: str, position: int) -> Finding:
 
 
 def _shown(token: str) -> str:
+    if len(token) == 1 and not token.isprintable():
+        return f"an invisible character ({unicodedata.name(token, ascii(token)).lower()})"
     return f"'{token[:40]}'" if token.isprintable() else repr(token[:40])
 
 

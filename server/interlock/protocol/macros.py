@@ -108,7 +108,8 @@ class Expander:
         name, span = call.macro.name, call.macro.span
         if name in OPS:
             message = f"the standard macro {name} is not in this file"
-            self.findings.append(Finding(Code.UNKNOWN_NAME, message, span, "`interlock scaffold` adds it"))
+            detail = f"`interlock scaffold` adds it, once ir.json has a {OPS[name].noun}"
+            self.findings.append(Finding(Code.UNKNOWN_NAME, message, span, detail))
         elif name in self.procedures:
             fix = Fix("Insert call", (Edit(span.before, "call "),))
             message = f"{name} is a procedure, which is used with call"

@@ -3,6 +3,7 @@
 from lsprotocol import types
 
 from interlock.core import Finding, FindingError, counted
+from interlock.lsp.capabilities import client_has
 from interlock.lsp.diagnostics import diagnostic
 from interlock.lsp.folder import Folder, file_path
 from interlock.lsp.server import Server
@@ -11,11 +12,13 @@ from interlock.protocol import CONFIG_FILE, SPEC_FILE
 
 _TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
 
+_FEATURE = "interlockViews"
+
 
 def code_lenses(server: Server, params: types.CodeLensParams) -> list[types.CodeLens]:
     uri = params.text_document.uri
     file, session = file_path(uri), server.session_of(uri)
-    if not file or not session or not _has_views(server) or not _is_ours(session.folder):
+    if not file or not session or not client_has(server, _FEATURE) or not _is_ours(session.folder):
         return []
     lenses = [types.CodeLens(session.folder.range(each.span), show) for each, show in _traces(server, uri)]
     if file.name != CONFIG_FILE:
@@ -34,7 +37,7 @@ def code_lenses(server: Server, params: types.CodeLensParams) -> list[types.Code
 def code_actions(server: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
     uri, kinds, kind = params.text_document.uri, params.context.only, types.CodeActionKind.QuickFix
     session = server.session_of(uri)
-    if not session or not _has_views(server) or (kinds and kind not in kinds):
+    if not session or not client_has(server, _FEATURE) or (kinds and kind not in kinds):
         return []
     return [
         types.CodeAction(show.title, kind, [diagnostic(finding, session.folder)], command=show)
@@ -51,11 +54,6 @@ def _traces(server: Server, uri: str) -> list[tuple[Finding, types.Command]]:
             title = f"Show how this happens ({finding.code}, {counted(len(finding.trace.steps), 'step')})"
             offers.append((finding, types.Command(title, "interlock.showTrace", arguments=[uri, index])))
     return offers
-
-
-def _has_views(server: Server) -> bool:
-    experimental = server.client_capabilities.experimental
-    return isinstance(experimental, dict) and experimental.get("interlockViews") is True
 
 
 def _is_ours(folder: Folder) -> bool:
