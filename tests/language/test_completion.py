@@ -146,9 +146,11 @@ def topology(text):
 @pytest.mark.parametrize(
     ("typed", "labels"),
     [
-        ("$0", ["resources", "channels", "state_tasks"]),
-        ('"$0", "channels": []}', ["resources", "state_tasks"]),
-        ('"channels": [{"id": "c", $0', ["from", "to", "labels", "content_labels"]),
+        ("$0", ["resources", "channels", "state_tasks", "faults"]),
+        ('"$0", "channels": []}', ["resources", "state_tasks", "faults"]),
+        ('"channels": [{"id": "c", $0', ["from", "to", "labels", "content_labels", "faults"]),
+        ('"channels": [{"faults": {$0', ["drop", "duplicate", "overtake"]),
+        ('"faults": {"crash": $0', ["false"]),
         ('"channels": [{"id": "c", "from": "$0', ["a", "b"]),
         ('"channels": [{"to": ["a", $0]}]}', ["b"]),
         ('"channels": [{"labels": ["x", "y"], "content_labels": ["$0"]', ["x", "y"]),

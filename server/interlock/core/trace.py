@@ -22,6 +22,24 @@ class EntryKind(StrEnum):
     VARIABLE = "variable"
 
 
+class FaultKind(StrEnum):
+    DROP = "drop"
+    DUPLICATE = "duplicate"
+    OVERTAKE = "overtake"
+    CRASH = "crash"
+    TIMEOUT = "timeout"
+
+
+@dataclass(frozen=True, slots=True)
+class Injection:
+    """A fault that the protocol does not model, and that a stress test makes happen."""
+
+    kind: FaultKind
+    target: str
+    """The id of a channel, agent or tool."""
+    cost: int
+
+
 @dataclass(frozen=True, slots=True)
 class Event:
     kind: EventKind
@@ -49,6 +67,10 @@ class Step:
     then: Span | None = None
     """Where the agent stands afterwards, if that is known."""
     finishes: bool = False
+    fault: Injection | None = None
+    """The step is not the agent's doing, but this fault, which befalls it."""
+    behind: int = 0
+    """For a fault in a message: how many messages were behind that one in its queue."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,16 +7,45 @@ import json
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
+from interlock.topology.faults import DEFAULT_COST, MAX_COST
 from interlock.topology.model import MAX_AGENTS, MAX_INITIAL
 
 Text = Annotated[str, Field(min_length=1)]
 Endpoints = str | Annotated[list[str], Field(min_length=1)]
+Cost = Annotated[
+    int,
+    WithJsonSchema(
+        {"type": ["integer", "boolean"], "minimum": 1, "maximum": MAX_COST, "not": {"const": True}}
+    ),
+]
 
 
 class Closed(BaseModel):
     model_config = ConfigDict(extra="forbid")
+
+
+def _cost(fault: str) -> Any:
+    return Field(DEFAULT_COST, description=f"The cost of {fault}, or false if that cannot happen.")
+
+
+class ChannelFaults(Closed):
+    """What `interlock stress` pays for a fault on this channel."""
+
+    drop: Cost = _cost("losing a message")
+    duplicate: Cost = _cost("delivering a message twice")
+    overtake: Cost = _cost("letting a message pass the one before it")
+
+
+class AgentFaults(Closed):
+    """What `interlock stress` pays for a fault in this agent."""
+
+    crash: Cost = _cost("stopping an agent for good")
+
+
+class Faults(AgentFaults, ChannelFaults):
+    """What `interlock stress` pays for each fault, where an entry does not say. The default is 1."""
 
 
 class Agent(Closed):
@@ -27,6 +56,7 @@ class Agent(Closed):
     service: bool = Field(
         False, description="Whether the agent serves for ever. A run may end while it waits for a message."
     )
+    faults: AgentFaults = AgentFaults()
 
 
 class Config(Closed):
@@ -64,6 +94,7 @@ class Channel(Closed):
     content_labels: list[str] = Field(
         [], description="Those of the labels whose messages refer to a payload. Checking ignores them."
     )
+    faults: ChannelFaults = ChannelFaults()
 
 
 class Topology(Closed):
@@ -83,6 +114,7 @@ class Topology(Closed):
         {},
         description="For a label of the protocol, the work that the agent does there. Checking ignores it.",
     )
+    faults: Faults = Faults()
 
 
 def schema_text() -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from interlock.core import Source, Span
+from interlock.core import Injection, Source, Span
 
 MAX_AGENTS = 256
 MAX_INITIAL = 2**31 - 1  # The largest integer that TLC has.
@@ -73,6 +73,8 @@ class Topology:
     resources: tuple[Resource, ...]
     channels: tuple[Channel, ...]
     state_tasks: Mapping[str, str]
+    faults: tuple[Injection, ...] = ()
+    """Those that a stress test may inject."""
 
     @property
     def locks(self) -> tuple[Resource, ...]:

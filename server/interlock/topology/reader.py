@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from interlock.core import MAX_BYTES, Code, Finding, FindingError, Severity, Source
+from interlock.topology.faults import read_faults
 from interlock.topology.jsontree import Node, ambiguities, parse_json
 from interlock.topology.model import MAX_AGENTS, Agent, Channel, Resource, ResourceKind, Topology
 from interlock.topology.names import name_findings
@@ -71,6 +72,7 @@ def _topology(root: Node) -> Topology:
         tuple(map(_resource, root.entries("resources"))),
         tuple(map(_channel, root.entries("channels"))),
         root.value.get("state_tasks", {}),
+        faults=tuple(read_faults(root)),
     )
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _Schema = dict[str, Any]
 _Path = Sequence[str | int]
 
-_TYPES = {"object": "an object", "array": "a list", "string": "a string"}
+_TYPES = {"object": "an object", "array": "a list", "string": "a string", "boolean": "true or false"}
 _ITEMS = {"agents": "agent", "resources": "resource", "channels": "channel"}
 _NEEDED = {"agents": "agent", "from": "agent", "to": "agent", "labels": "label"}
 # Keys that people write for ours, and that are spelled too differently to be a near miss.
@@ -29,6 +29,9 @@ _SYNONYMS = {
     "source": "from",
     "receiver": "to",
     "target": "to",
+    "loss": "drop",
+    "lose": "drop",
+    "reorder": "overtake",
 }
 
 
@@ -101,8 +104,9 @@ def _wrong_value(node: Node, schema: _Schema, path: _Path, *, too_short: bool) -
         if not isinstance(node.value, str):
             return Finding(Code.SCHEMA, message, node.span)
         return unknown_name(Code.SCHEMA, message, node.inner, schema["enum"], name=node.value)
-    if schema["type"] == "integer":
+    if "integer" in schema["type"]:
         wanted = f"a whole number from {schema['minimum']} to {schema['maximum']:,}"
+        wanted += " or false" if "boolean" in schema["type"] else ""
     elif too_short:
         need = f"needs at least one {_NEEDED[str(path[-1])]}" if node.value == [] else "cannot be empty"
         return Finding(Code.SCHEMA, f"{subject} {need}", node.span)
@@ -121,7 +125,7 @@ def _retyped(node: Node, schema: _Schema) -> tuple[Fix, ...]:
         title, text = "Put it in a list", f"[{node.span.text}]"
     elif schema.get("required") == ["id"]:
         title, text = "Make it the id of an object", f'{{ "id": {node.span.text} }}'
-    elif schema["type"] == "integer" and node.value.isdecimal() and len(node.value) < 10:
+    elif "integer" in schema["type"] and node.value.isdecimal() and len(node.value) < 10:
         title, text = "Remove the quotes", str(int(node.value))
     else:
         return ()

@@ -49,6 +49,8 @@ def _values(index: Index, slot: Slot, gap: Gap) -> Iterator[Completion]:
     schema = value_schema(slot.container, slot.key)
     if schema.get("type") == "boolean" and not gap.is_opened:
         yield from (gap.word(word, Kind.VALUE) for word in ("true", "false"))
+    elif "boolean" in schema.get("type", ()) and not gap.is_opened:
+        yield gap.word("false", Kind.VALUE)  # A cost, which false rules out.
     yield from (gap.string(_literal(choice), Kind.VALUE) for choice in schema.get("enum", ()))
     in_list = slot.container.opener == "["
     key, entry = (slot.container.key, slot.container.parent) if in_list else (slot.key, slot.container)
