@@ -33,12 +33,15 @@ def explain(machine: Machine, counterexample: Counterexample) -> Finding:
     code, states = counterexample.code, counterexample.states
     if not states:
         return (_undefined_at_start if code is Code.EVALUATION else _bare)(machine, counterexample)
-    transitions = replay(machine, states)
+    return explain_story(Story(machine, states[0], replay(machine, states)), counterexample)
+
+
+def explain_story(story: Story, counterexample: Counterexample) -> Finding:
+    """For a caller that has told the counterexample's states itself."""
+    machine, code, states = story.machine, counterexample.code, counterexample.states
     fault = final_fault(machine, counterexample) if code in _WITHIN_A_STEP else None
     if fault:
-        transitions.append(Transition(fault, states[-1], fault.after(states[-1])))
-    story = Story(machine, states[0], transitions)
-    if fault:
+        story.add(Transition(fault, states[-1], fault.after(states[-1])))
         finding = _fault(story, fault, states[-1])
     elif code in _EXPLAINERS:
         finding = _EXPLAINERS[code](story, counterexample)
@@ -110,14 +113,14 @@ def _undrained_channel(story: Story, counterexample: Counterexample) -> Finding:
     if not (unread := machine.unread_channels(story.end)):
         raise ReplayError
     channel = next((each for each in unread if each == counterexample.target), unread[0])
-    queue = machine.queue(story.end, channel)
-    sender, send = story.origins(channel)[0]
+    queue = story.origins(channel)
+    message, sender, send = queue[0]
     later = f"are the {len(queue) - 1} messages" if queue[2:] else "is the message"
     more = f", nor {later} after it" if queue[1:] else ""
     ends = {step.agent: step for step in story.steps if step.agent in channel.receivers}
     return Finding(
         Code.UNDRAINED_CHANNEL,
-        f"{brief(queue[0])} on {channel.id} is never read{more}",
+        f"{brief(message)} on {channel.id} is never read{more}",
         send.span,
         f"{sender} sends it here, but the run ends before {listed(channel.receivers, 'or')} receives it",
         notes=tuple(Note(step.span, f"the last step that {agent} takes") for agent, step in ends.items()),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from interlock.check.replay import Transition
-from interlock.core import Code, EntryKind, Event, EventKind, Span, Step, Trace, Wait, listed
+from interlock.core import Code, EntryKind, Event, EventKind, FaultKind, Span, Step, Trace, Wait, listed
 from interlock.protocol import steps
 from interlock.protocol.standard import FREE, Op
 from interlock.semantics import Fault, Machine, State, Value
@@ -25,9 +25,21 @@ class Story:
     def __init__(self, machine: Machine, start: State, transitions: list[Transition]) -> None:
         self.machine = machine
         self.start = start
-        self.end = transitions[-1].after if transitions else start
-        self.transitions = transitions
-        self.steps = [tell(machine, transition) for transition in transitions]
+        self.end = start
+        self.transitions: list[Transition] = []
+        self.steps: list[Step] = []
+        for transition in transitions:
+            self.add(transition)
+
+    def add(self, transition: Transition, step: Step | None = None) -> None:
+        """`step` tells a transition that is not an agent's doing."""
+        self.end = transition.after
+        self.transitions.append(transition)
+        self.steps.append(step or tell(self.machine, transition))
+
+    @property
+    def crashed(self) -> list[str]:
+        return [step.agent for step in self.steps if step.fault and step.fault.kind is FaultKind.CRASH]
 
     def trace(self, waits: tuple[Wait, ...] = ()) -> Trace:
         machine, agents, topology = self.machine, self.machine.protocol.agents, self.machine.protocol.topology
@@ -48,8 +60,8 @@ class Story:
         every = ((step.agent, event) for step in self.steps for event in step.events)
         return [(agent, event) for agent, event in every if event.target == target.id and event.kind in kinds]
 
-    def origins(self, channel: Channel) -> list[tuple[str, Event]]:
-        """For each message that is on a channel where the story ends, who put it there."""
+    def origins(self, channel: Channel) -> list[tuple[Value, str, Event]]:
+        """Each message that is on a channel where the story ends, and who put it there."""
         queued: list[tuple[Value, str, Event]] = []
         for step, transition in zip(self.steps, self.transitions, strict=True):
             if event := next((each for each in step.events if each.target == channel.id), None):
@@ -57,7 +69,7 @@ class Story:
                 for message in self.machine.queue(transition.after, channel):
                     place = next((i for i, entry in enumerate(old) if entry[0] == message), None)
                     queued.append((message, step.agent, event) if place is None else old.pop(place))
-        return [(agent, event) for _, agent, event in queued]
+        return queued
 
     def units_out(self, counter: Resource) -> list[tuple[str, Event]]:
         """The acquires that no release has matched. A release matches its own agent's acquire first."""

@@ -97,12 +97,9 @@ def _for_resource(story: Story, agent: str, resource: Resource) -> _Reason:
     takes = story.events(resource, EventKind.ACQUIRE, EventKind.ASSIGN)
     lines = [f" at line {event.span.line}" for _, event in takes[-1:]]
     finished = holder in machine.layout.pc and machine.is_done(story.end, holder)
+    fate = "finished" if finished else "crashed" if holder in story.crashed else ""
     who = "it already" if holder == agent else holder
-    return (
-        goal,
-        f", which {who} took{''.join(lines)}{' and kept when it finished' if finished else ''}",
-        [holder],
-    )
+    return goal, f", which {who} took{''.join(lines)}{fate and f' and kept when it {fate}'}", [holder]
 
 
 def _for_message(story: Story, agent: str, channels: list[Channel]) -> _Reason:
@@ -111,11 +108,13 @@ def _for_message(story: Story, agent: str, channels: list[Channel]) -> _Reason:
     others = [sender for sender in senders if sender != agent] or senders
     goal = f"for a message on {_some([channel.id for channel in channels], 'or')}"
     finished = [sender for sender in others if machine.is_done(story.end, sender)]
-    if len(others) == 1 and finished:
-        return goal, f", but its only sender, {others[0]}, has finished", others
-    idle = [s for s in others if s not in finished and machine.is_resting(story.end, s)]
-    stuck = [sender for sender in others if sender not in finished + idle]
+    crashed = [sender for sender in others if sender in story.crashed]
+    if len(others) == 1 and finished + crashed:
+        return goal, f", but its only sender, {others[0]}, has {'crashed' if crashed else 'finished'}", others
+    idle = [s for s in others if s not in finished + crashed and machine.is_resting(story.end, s)]
+    stuck = [sender for sender in others if sender not in finished + crashed + idle]
     groups = (
+        (crashed, "has crashed", "have crashed"),
         (finished, "has finished", "have finished"),
         (idle, "is waiting for work", "are waiting for work"),
         (stuck, "never gets to send one", "never get to send one"),

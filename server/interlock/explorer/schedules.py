@@ -13,7 +13,7 @@ def follow(space: Space, state: Packed, edges: Sequence[Edge]) -> tuple[Packed, 
     """Takes the same ways from a state. None if one of them is not open."""
     taken = []
     for wanted in edges:
-        edge = next((edge for edge in space.turn(state, wanted.agent).moves if edge.way == wanted.way), None)
+        edge = space.edge_like(state, wanted)
         if edge is None:
             return None
         taken.append(edge)

@@ -5,7 +5,7 @@ The search then runs on integer operations, and the meaning of a protocol still 
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ EVERY_SLOT = -1
 _MOST_REMEMBERED = 150_000
 _BYTES_PER_REMEMBERED = 600
 
-Way = tuple[tuple[Node, ...], int]
+Way = tuple[Hashable, ...]
 """Tells a step's attempts apart: the path, and which of those on that path, since a `with` gives several."""
 
 
@@ -109,6 +109,16 @@ class Space:
             return turns[state & mask]
         except KeyError:
             return self._learn(state, agent)
+
+    def edge_like(self, state: Packed, wanted: Edge) -> Edge | None:
+        """The move that takes the same way from another state, if that way is open."""
+        return next((edge for edge in self.turn(state, wanted.agent).moves if edge.way == wanted.way), None)
+
+    def move(self, state: State, edge: Edge) -> Move:
+        """What an edge is in the real protocol."""
+        move = dict(with_ways(self.machine.attempts(state, self.agents[edge.agent])))[edge.way]
+        assert isinstance(move, Move)
+        return move
 
     def _learn(self, state: Packed, agent: int) -> Turn:
         if self._remembered > _MOST_REMEMBERED:

@@ -12,10 +12,10 @@ from interlock.explorer.graph import components, shortest_path
 from interlock.explorer.packing import FieldFullError, Packed
 from interlock.explorer.schedules import causes, follow, grouped, trimmed
 from interlock.explorer.search import ErrorSightedError, Search, Sighting
-from interlock.explorer.space import Edge, Space, with_ways
+from interlock.explorer.space import Edge, Space
 from interlock.protocol.standard import Op
 from interlock.protocol.steps import can_block
-from interlock.semantics import Counterexample, Move, State, UnsupportedError
+from interlock.semantics import Counterexample, State, UnsupportedError
 from interlock.topology import Channel
 
 _MOST_IN_GLANCE = 50_000
@@ -35,7 +35,7 @@ def witness(search: Search, sighting: Sighting) -> Counterexample:
         with suppress(UnsupportedError):
             edges = trimmed(space, search.states[path[0]], edges, *goal)
     last = [sighting.last_edge] if sighting.last_edge else []
-    states = _replayed(space, start, [*grouped(space, edges), *last])
+    states = replayed(space, start, [*grouped(space, edges), *last])
     if what.code is Code.DEADLOCK:
         end = space.pack(states[-1])
         what = replace(what, stuck=tuple(space.agents[agent] for agent in _stuck_for_good(search, end)))
@@ -130,11 +130,11 @@ def trap_witness(search: Search) -> Counterexample:
         while len(before) - 1 > section and _had_no_choice(space, search.states[path[0]], before):
             after.insert(0, before.pop())
         needed = causes(space, before, 1 << before[-1].agent)
-        if len(needed) < len(before) and _is_doomed(space, _replayed(space, start, needed)[-1]):
+        if len(needed) < len(before) and _is_doomed(space, replayed(space, start, needed)[-1]):
             before, after = needed, _without(before, needed) + after
         before = [*grouped(space, before[:-1]), before[-1]]
     way_in = [*before, *grouped(space, after)]
-    states = _replayed(space, start, [*way_in, *_once_round(search, search.states[path[-1]])])
+    states = replayed(space, start, [*way_in, *_once_round(search, search.states[path[-1]])])
     return Counterexample(Code.CANNOT_FINISH, states, doomed_at=len(before), loop_at=len(way_in))
 
 
@@ -207,11 +207,9 @@ def _once_round(search: Search, entry: Packed) -> list[Edge]:
     return loop
 
 
-def _replayed(space: Space, start: State, edges: Sequence[Edge]) -> tuple[State, ...]:
+def replayed(space: Space, start: State, edges: Sequence[Edge]) -> tuple[State, ...]:
     """The states of the real protocol, in which nothing is cleared, remembered or left out."""
     states = [start]
     for edge in edges:
-        move = dict(with_ways(space.machine.attempts(states[-1], space.agents[edge.agent])))[edge.way]
-        assert isinstance(move, Move)
-        states.append(move.after(states[-1]))
+        states.append(space.move(states[-1], edge).after(states[-1]))
     return tuple(states)
