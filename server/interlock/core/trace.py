@@ -13,12 +13,34 @@ class EventKind(StrEnum):
     ACQUIRE = "acquire"
     RELEASE = "release"
     ASSIGN = "assign"
+    GIVE_UP = "give_up"
+    """A receive times out, or a lock that is tried is held."""
+    COMPLETE = "complete"
+    """An effect that was issued in an earlier step takes place."""
+    # The rest are named after their macros.
+    READ = "read"
+    COMMIT = "commit"
+    VALIDATE = "validate"
+    FORGET = "forget"
+    CONFIRM = "confirm"
+    RETRACT = "retract"
+    AWAIT_FINAL = "await_final"
+    CHOOSE_TOOL = "choose_tool"
+    PIN_TOOL = "pin_tool"
+    CHECK_TOOL = "check_tool"
+    CALL_TOOL = "call_tool"
+    ISSUE = "issue"
+    AWAIT_EFFECTS = "await_effects"
+    CHANGE_TOOL = "change_tool"
+    REMOVE_TOOL = "remove_tool"
 
 
 class EntryKind(StrEnum):
     CHANNEL = "channel"
     LOCK = "lock"
     COUNTER = "counter"
+    STORE = "store"
+    TOOL = "tool"
     VARIABLE = "variable"
 
 
@@ -44,12 +66,16 @@ class Injection:
 class Event:
     kind: EventKind
     target: str
-    """The id of a channel or resource, or the name of a variable."""
+    """The id of a channel, resource, store or tool, or the name of a variable. Empty if it has none."""
     value: str
-    """The message or the assigned value, as the user would write it; otherwise empty."""
+    """The message, key, or value read or written, as the user would write it; otherwise empty."""
     span: Span
     queue: tuple[str, ...] | None = None
     """For an assignment to a channel: the messages that it leaves there."""
+    result: str = ""
+    """What the agent is told, as the user would write it, such as `FALSE` or `"timeout"`."""
+    takes_effect: bool = False
+    """For a tool: the effect takes place in this step, whatever the agent is told."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,14 +1,27 @@
 """From the text of `ir.json` to a typed model with spans."""
 
 from interlock.topology.edits import add_entry, add_label, mark_consumable
-from interlock.topology.model import Agent, Channel, Resource, ResourceKind, Topology, tla_name
+from interlock.topology.model import (
+    Agent,
+    Channel,
+    Effect,
+    Resource,
+    ResourceKind,
+    Store,
+    Tool,
+    Topology,
+    tla_name,
+)
 from interlock.topology.reader import looks_like_topology, read_topology
 
 __all__ = [
     "Agent",
     "Channel",
+    "Effect",
     "Resource",
     "ResourceKind",
+    "Store",
+    "Tool",
     "Topology",
     "add_entry",
     "add_label",

@@ -10,10 +10,12 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
 from interlock.topology.faults import DEFAULT_COST, MAX_COST
-from interlock.topology.model import MAX_AGENTS, MAX_INITIAL
+from interlock.topology.model import ANOMALIES, MAX_AGENTS, MAX_INITIAL
 
 Text = Annotated[str, Field(min_length=1)]
 Endpoints = str | Annotated[list[str], Field(min_length=1)]
+Storable = str | Annotated[int, Field(ge=-MAX_INITIAL, le=MAX_INITIAL)] | bool | list[str]
+Anomaly = Annotated[str, WithJsonSchema({"enum": list(ANOMALIES), "type": "string"})]
 Cost = Annotated[
     int,
     WithJsonSchema(
@@ -97,6 +99,30 @@ class Channel(Closed):
     faults: ChannelFaults = ChannelFaults()
 
 
+class Store(Closed):
+    """Shared memory: one value that agents read, and commit to."""
+
+    id: Text = Field(description="The name of the store, and of its variable in the protocol.")
+    initial: Storable = Field(description="Its value at the start. Later values must be of the same kind.")
+    retractable: bool = Field(
+        False, description="Whether a write stays open until its writer confirms or retracts it."
+    )
+
+
+class Tool(Closed):
+    """Something outside the team that agents call."""
+
+    id: Text = Field(description="The name of the tool, and of its variable in the protocol.")
+    effect: Literal["none", "repeatable", "at-most-once", "idempotent"] = Field(
+        "repeatable",
+        description='A second call with the same key is harmless if "repeatable" (the default), an error if '
+        '"at-most-once", and ignored if "idempotent". A tool with "none" only looks something up.',
+    )
+    may_time_out: bool = Field(
+        False, description="Whether a call may time out, with or without having taken effect."
+    )
+
+
 class Topology(Closed):
     """Who the agents are, what they share, and who may talk to whom."""
 
@@ -109,6 +135,11 @@ class Topology(Closed):
     )
     channels: list[Channel] = Field(
         description="The message queues, one at most from any sender to any receiver. May be empty."
+    )
+    stores: list[Store] = Field([], description="The shared memory that the agents read and write.")
+    tools: list[Tool] = Field([], description="The tools whose calls and effects are checked.")
+    must_exclude: list[Anomaly] = Field(
+        [], description="The anomalies that are errors. By default, all four."
     )
     state_tasks: dict[str, Text] = Field(
         {},

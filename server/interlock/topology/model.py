@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from interlock.core import Injection, Source, Span
+from interlock.core import Code, Injection, Source, Span
 
 MAX_AGENTS = 256
 MAX_INITIAL = 2**31 - 1  # The largest integer that TLC has.
+ANOMALIES = (Code.STALE_GENERATION, Code.CAUSAL_CASCADE, Code.EFFECT_REORDERING, Code.PHANTOM_TOOL)
 
 
 def tla_name(identifier: str) -> str:
@@ -67,6 +68,38 @@ class Channel:
 
 
 @dataclass(frozen=True, slots=True)
+class Store:
+    id: str
+    span: Span
+    initial: str | int | bool | tuple[str, ...]
+    retractable: bool = False
+    """A write stays open until its writer confirms or retracts it."""
+
+    @property
+    def variable(self) -> str:
+        return tla_name(self.id)
+
+
+class Effect(StrEnum):
+    NONE = "none"
+    REPEATABLE = "repeatable"
+    AT_MOST_ONCE = "at-most-once"
+    IDEMPOTENT = "idempotent"
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    id: str
+    span: Span
+    effect: Effect = Effect.REPEATABLE
+    may_time_out: bool = False
+
+    @property
+    def variable(self) -> str:
+        return tla_name(self.id)
+
+
+@dataclass(frozen=True, slots=True)
 class Topology:
     source: Source
     agents: tuple[Agent, ...]
@@ -75,6 +108,14 @@ class Topology:
     state_tasks: Mapping[str, str]
     faults: tuple[Injection, ...] = ()
     """Those that a stress test may inject."""
+    stores: tuple[Store, ...] = ()
+    tools: tuple[Tool, ...] = ()
+    must_exclude: tuple[Code, ...] = ANOMALIES
+
+    @property
+    def has_retractions(self) -> bool:
+        """Then values, messages and effects all carry the open writes that they rest on."""
+        return any(store.retractable for store in self.stores)
 
     @property
     def locks(self) -> tuple[Resource, ...]:

@@ -47,6 +47,10 @@ def _declarations(topology: Topology) -> Iterator[_Declared]:
         yield _Declared(resource.kind.lower(), resource.id, resource.span, {resource.variable: "variable"})
     for channel in topology.channels:
         yield _Declared("channel", channel.id, channel.span, {channel.variable: "variable"})
+    for store in topology.stores:
+        yield _Declared("store", store.id, store.span, {store.variable: "variable"})
+    for tool in topology.tools:
+        yield _Declared("tool", tool.id, tool.span, {tool.variable: "variable"})
 
 
 def _id_fault(declared: _Declared) -> str | None:

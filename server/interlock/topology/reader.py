@@ -8,7 +8,18 @@ from itertools import chain, islice
 from interlock.core import MAX_BYTES, Code, Finding, FindingError, Severity, Source
 from interlock.topology.faults import read_faults
 from interlock.topology.jsontree import Node, ambiguities, parse_json
-from interlock.topology.model import MAX_AGENTS, Agent, Channel, Resource, ResourceKind, Topology
+from interlock.topology.model import (
+    ANOMALIES,
+    MAX_AGENTS,
+    Agent,
+    Channel,
+    Effect,
+    Resource,
+    ResourceKind,
+    Store,
+    Tool,
+    Topology,
+)
 from interlock.topology.names import name_findings
 from interlock.topology.rules import repeated_entries, rule_findings
 from interlock.topology.shape import shape_findings
@@ -73,6 +84,9 @@ def _topology(root: Node) -> Topology:
         tuple(map(_channel, root.entries("channels"))),
         root.value.get("state_tasks", {}),
         faults=tuple(read_faults(root)),
+        stores=tuple(map(_store, root.entries("stores"))),
+        tools=tuple(map(_tool, root.entries("tools"))),
+        must_exclude=tuple(code for code in ANOMALIES if code in root.value.get("must_exclude", ANOMALIES)),
     )
 
 
@@ -92,6 +106,18 @@ def _channel(node: Node) -> Channel:
         labels=_strings(node, "labels"),
         content_labels=_strings(node, "content_labels"),
     )
+
+
+def _store(node: Node) -> Store:
+    value = node["initial"].value
+    # To the schema, 2.0 is a whole number.
+    initial = tuple(value) if isinstance(value, list) else int(value) if isinstance(value, float) else value
+    return Store(node["id"].value, node["id"].inner, initial, node.value.get("retractable", False))
+
+
+def _tool(node: Node) -> Tool:
+    effect = Effect(node.value.get("effect", Effect.REPEATABLE))
+    return Tool(node["id"].value, node["id"].inner, effect, node.value.get("may_time_out", False))
 
 
 def _strings(node: Node, key: str) -> tuple[str, ...]:

@@ -19,7 +19,13 @@ _Schema = dict[str, Any]
 _Path = Sequence[str | int]
 
 _TYPES = {"object": "an object", "array": "a list", "string": "a string", "boolean": "true or false"}
-_ITEMS = {"agents": "agent", "resources": "resource", "channels": "channel"}
+_ITEMS = {
+    "agents": "agent",
+    "resources": "resource",
+    "channels": "channel",
+    "stores": "store",
+    "tools": "tool",
+}
 _NEEDED = {"agents": "agent", "from": "agent", "to": "agent", "labels": "label"}
 # Keys that people write for ours, and that are spelled too differently to be a near miss.
 _SYNONYMS = {
@@ -32,6 +38,12 @@ _SYNONYMS = {
     "loss": "drop",
     "lose": "drop",
     "reorder": "overtake",
+    "value": "initial",
+    "default": "initial",
+    "memory": "stores",
+    "anomalies": "must_exclude",
+    "idempotent": "effect",
+    "at_most_once": "effect",
 }
 
 
@@ -104,9 +116,11 @@ def _wrong_value(node: Node, schema: _Schema, path: _Path, *, too_short: bool) -
         if not isinstance(node.value, str):
             return Finding(Code.SCHEMA, message, node.span)
         return unknown_name(Code.SCHEMA, message, node.inner, schema["enum"], name=node.value)
-    if "integer" in schema["type"]:
+    if "integer" in schema["type"] and "string" not in schema["type"]:
         wanted = f"a whole number from {schema['minimum']} to {schema['maximum']:,}"
         wanted += " or false" if "boolean" in schema["type"] else ""
+    elif "integer" in schema["type"]:
+        wanted = f"a string, a whole number within {schema['maximum']:,}, true, false or a list of strings"
     elif too_short:
         need = f"needs at least one {_NEEDED[str(path[-1])]}" if node.value == [] else "cannot be empty"
         return Finding(Code.SCHEMA, f"{subject} {need}", node.span)
@@ -134,7 +148,7 @@ def _retyped(node: Node, schema: _Schema) -> tuple[Fix, ...]:
 
 def _subject(path: _Path) -> str:
     match path:
-        case [str(key), int()]:
+        case [str(key), int()] if key in _ITEMS:
             return f"this {_ITEMS[key]}"
         case [*_, str(key), int()]:
             return f"each entry of {quoted(key)}"
