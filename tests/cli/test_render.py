@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from interlock.cli.render import finding_lines
 from interlock.cli.terminal import Terminal
 from interlock.core import Code, Finding, Source
 from tests.report.findings import deadlock, span_of
+from tests.report.traces import fault
 
 
 def shown(finding, encoding="utf-8", width=None):
@@ -42,6 +44,17 @@ def test_a_long_trace_keeps_its_start_and_its_end():
     assert lines[4].startswith("      1. writer")
     assert "   ... 1,970 more steps; --json lists them all" in lines
     assert lines[-4].startswith("   2000. ed")
+
+
+def test_a_long_trace_keeps_its_faults():
+    finding = deadlock(steps=100)
+    steps = (*finding.trace.steps[:49], fault("ed", "crash", "ed"), *finding.trace.steps[50:])
+    lines = shown(replace(finding, trace=replace(finding.trace, steps=steps)))
+    assert lines[12:15] == [
+        "   ... 41 more steps; --json lists them all",
+        "    50. ed      meets a crash   <- fault: crash",
+        "   ... 28 more steps; --json lists them all",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 from interlock.core import Wait
 from interlock.report.mermaid import LONGEST, MOST_STEPS, as_mermaid
-from tests.report.traces import CAPTION, PLACE, step, trace
+from tests.report.traces import CAPTION, PLACE, fault, step, trace
 
 
 def lines(run):
@@ -57,3 +57,15 @@ def test_long_messages_leave_room_for_fewer_steps():
     text = as_mermaid(trace(*[step("a", "send", "mail", "<>" * 40)] * MOST_STEPS), CAPTION)
     assert LONGEST / 2 < len(text) <= LONGEST
     assert f"{MOST_STEPS}. sends" in text
+
+
+def test_faults_are_marked():
+    send = step("a", "send", "mail", "x")
+    drawn = lines(trace(send, fault("a", "drop", "mail"), send, fault("a", "duplicate", "mail")))
+    assert drawn[6:10] == [
+        "a0--xa1: x (dropped)",
+        "rect rgba(226, 179, 64, 0.3)",
+        "Note over a0: 2. meets a drop (fault#58; drop)",
+        "end",
+    ]
+    assert "a0--xa1: x (copy, unread)" in drawn

@@ -1,6 +1,6 @@
 from interlock.core import EntryKind
 from interlock.report.pairing import Hold, Message, holds, messages
-from tests.report.traces import step, trace
+from tests.report.traces import fault, step, trace
 
 
 def test_messages_are_read_in_the_order_sent_by_whoever_reads_them():
@@ -32,6 +32,19 @@ def test_a_message_that_jumps_the_queue_is_read_first():
         step("b", "receive", "mail", "y"),
     )
     assert [(each.text, each.end) for each in messages(run)] == [("x", None), ("y", 3)]
+
+
+def test_a_fault_befalls_one_of_several_equal_messages():
+    send, receive = step("a", "send", "mail", "x"), step("b", "receive", "mail", "x")
+
+    def fates(*faults):
+        run = trace(send, send, *faults, receive, receive)
+        return [(each.start, each.end, each.fault) for each in messages(run)]
+
+    assert fates(fault("a", "drop", "mail")) == [(1, 4, None), (2, 3, "drop")]
+    assert fates(fault("a", "overtake", "mail")) == [(1, 5, None), (2, 4, "overtake")]
+    assert fates(fault("a", "duplicate", "mail", 1)) == [(1, 4, None), (2, None, None), (3, 5, "duplicate")]
+    assert fates(fault("a", "crash", "a")) == [(1, 4, None), (2, 5, None)]
 
 
 def test_a_variable_with_the_name_of_a_channel_leaves_it_alone():

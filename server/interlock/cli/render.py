@@ -12,10 +12,11 @@ from interlock.cli.excerpt import FRAME, excerpt, margin_width
 from interlock.cli.paths import shell_word
 from interlock.cli.terminal import Terminal
 from interlock.core import Code, Finding, Result, Severity, Span, Step, Verdict, Wait, counted
-from interlock.report import other_waits, summary
+from interlock.report import fault_tag, other_waits, summary
 
 _FIRST_STEPS, _LAST_STEPS = 8, 22
 _MAX_ALIGNED = 48
+_FAULT_STYLE = "bold magenta"
 _SEVERITY_STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.NOTE: "bold cyan"}
 _VERDICT_STYLES = {
     Verdict.VERIFIED: "bold green",
@@ -130,23 +131,23 @@ def _where(span: Span, origin: Span, terminal: Terminal) -> Text:
 
 
 def _step_lines(steps: Sequence[Step], terminal: Terminal) -> list[Text]:
-    shown = list(enumerate(steps, 1))
-    hidden = len(steps) - _FIRST_STEPS - _LAST_STEPS
-    if hidden > 1:
-        del shown[_FIRST_STEPS:-_LAST_STEPS]
+    """A long run loses its middle, but never a fault."""
+    middle = range(_FIRST_STEPS + 1, len(steps) - _LAST_STEPS + 1)
+    shown = [(n, step) for n, step in enumerate(steps, 1) if step.fault or n not in middle or len(middle) < 2]
     agents = _column([terminal.printable(step.agent) for _, step in shown])
     texts = _column([terminal.printable(step.text) for _, step in shown])
     digits = len(str(len(steps)))
-    lines = [
-        Text.assemble(
-            f"{number:>{digits}}. ", (agent, "cyan"), f"  {text}  ", (f"(line {step.span.line})", "dim")
+    lines, previous = [], 0
+    for (number, step), agent, text in zip(shown, agents, texts, strict=True):
+        if hidden := number - previous - 1:
+            lines.append(terminal.styled(f"... {counted(hidden, 'more step')}; --json lists them all", "dim"))
+        tail = (
+            (f"<- {fault_tag(step.fault)}", _FAULT_STYLE)
+            if step.fault
+            else (f"(line {step.span.line})", "dim")
         )
-        for (number, step), agent, text in zip(shown, agents, texts, strict=True)
-    ]
-    if hidden > 1:
-        lines.insert(
-            _FIRST_STEPS, terminal.styled(f"... {hidden:,} more steps; --json lists them all", "dim")
-        )
+        lines.append(Text.assemble(f"{number:>{digits}}. ", (agent, "cyan"), f"  {text}  ", tail))
+        previous = number
     return lines
 
 

@@ -3,7 +3,15 @@
 from interlock.report.caption import Caption, Tone, caption_of
 from interlock.report.failure import describe_failure, failed
 from interlock.report.json_report import as_json, engine_json
-from interlock.report.prose import full_message, numbered, other_places, other_waits, progress_line, summary
+from interlock.report.prose import (
+    fault_tag,
+    full_message,
+    numbered,
+    other_places,
+    other_waits,
+    progress_line,
+    summary,
+)
 from interlock.report.sarif import as_sarif
 from interlock.report.trace_json import place_json, trace_json
 
@@ -16,6 +24,7 @@ __all__ = [
     "describe_failure",
     "engine_json",
     "failed",
+    "fault_tag",
     "full_message",
     "numbered",
     "other_places",

@@ -1,10 +1,11 @@
 """Results as the object that `--json` prints. Fields may be added; any other change needs a new version."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from interlock.core import EngineReport, Finding, Fix, Result, Span, Trace
+from interlock.core import EngineReport, Finding, Fix, Result, Span, Step, Trace
 
 VERSION = 1
 
@@ -43,10 +44,7 @@ def _finding(finding: Finding) -> Json:
         "message": finding.message,
         **_place(finding.span),
         "detail": finding.detail,
-        "steps": [
-            {"agent": step.agent, "label": step.label, "line": step.span.line, "text": step.text}
-            for step in trace.steps
-        ],
+        "steps": [_step(step) for step in trace.steps],
         "waits": [
             {"agent": wait.agent, "line": wait.span.line, "text": wait.text, "on": list(wait.on)}
             for wait in trace.waits
@@ -54,6 +52,11 @@ def _finding(finding: Finding) -> Json:
         "notes": [{**_place(note.span), "text": note.text} for note in finding.notes],
         "fixes": [_fix(fix) for fix in finding.fixes],
     }
+
+
+def _step(step: Step) -> Json:
+    told = {"agent": step.agent, "label": step.label, "line": step.span.line, "text": step.text}
+    return told | ({"fault": asdict(step.fault)} if step.fault else {})
 
 
 def _fix(fix: Fix) -> Json:

@@ -3,14 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from interlock.core import Trace, counted
+from interlock.core import FaultKind, Trace, counted
 from interlock.report.caption import Caption
 from interlock.report.html import SIGNATURE
-from interlock.report.pairing import holds, messages
+from interlock.report.pairing import Message, holds, messages
+from interlock.report.prose import fault_tag
 
 MOST_STEPS = 200
 LONGEST = 50_000
 """Mermaid refuses a longer text."""
+
+_FAULT_BAND = "rect rgba(226, 179, 64, 0.3)"
+_FATES = {FaultKind.DROP: "dropped", FaultKind.DUPLICATE: "copy", FaultKind.OVERTAKE: "overtakes"}
 
 
 def as_mermaid(trace: Trace, caption: Caption) -> str:
@@ -42,8 +46,7 @@ def _diagram(trace: Trace, caption: Caption, shown: int) -> str:
 def _steps(trace: Trace, lanes: Mapping[str, str], skipped: int) -> Iterator[str]:
     arrows, bars = defaultdict(list), defaultdict(list)
     for message in messages(trace):
-        head = f"{lanes[message.sender]}{'-)' if message.end else '--x'}{lanes[message.receiver]}"
-        arrows[message.start].append(f"{head}: {_text(message.text)}{'' if message.end else ' (unread)'}")
+        arrows[message.start].append(_arrow(message, lanes))
     for hold in holds(trace):
         if hold.end is None or hold.end > skipped:
             bars[max(hold.start, skipped)].append(f"activate {lanes[hold.agent]}")
@@ -53,10 +56,20 @@ def _steps(trace: Trace, lanes: Mapping[str, str], skipped: int) -> Iterator[str
         if trace.loop and number == max(trace.loop, skipped + 1):
             yield f"loop for ever, from step {trace.loop}"
         tag = " (goes wrong here)" if number == trace.fatal else ""
-        yield f"Note over {lanes[step.agent]}: {number}. {_text(step.text)}{tag}"
+        text = f"{step.text} ({fault_tag(step.fault)})" if step.fault else step.text
+        note = f"Note over {lanes[step.agent]}: {number}. {_text(text)}{tag}"
+        yield from (_FAULT_BAND, note, "end") if step.fault else (note,)
         yield from arrows[number] + bars[number]
     if trace.loop:
         yield "end"
+
+
+def _arrow(message: Message, lanes: Mapping[str, str]) -> str:
+    is_read = message.end and message.fault is not FaultKind.DROP
+    remarks = [_FATES[message.fault]] if message.fault else []
+    remarks += [] if message.end else ["unread"]
+    head = f"{lanes[message.sender]}{'-)' if is_read else '--x'}{lanes[message.receiver]}"
+    return f"{head}: {_text(message.text)}" + (f" ({', '.join(remarks)})" if remarks else "")
 
 
 def _text(text: str) -> str:

@@ -1,9 +1,11 @@
 """Pairs each send in a trace with its receive, and each acquire with its release. Steps count from 1."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from interlock.core import EntryKind, Event, EventKind, Trace
+from interlock.core import EntryKind, Event, EventKind, FaultKind, Step, Trace
+
+_IN_A_MESSAGE = (FaultKind.DROP, FaultKind.DUPLICATE, FaultKind.OVERTAKE)
 
 
 @dataclass(slots=True)
@@ -15,6 +17,8 @@ class Message:
     """Who reads it, or else the first who could."""
     start: int
     end: int | None = None
+    fault: FaultKind | None = None
+    """It is dropped at `end`, is the extra copy that a duplication made, or overtakes another."""
 
 
 @dataclass(slots=True)
@@ -31,6 +35,9 @@ def messages(trace: Trace) -> list[Message]:
     sent: list[Message] = []
     queues: dict[str, list[Message]] = defaultdict(list)
     for number, step in enumerate(trace.steps, 1):
+        if step.fault and step.fault.kind in _IN_A_MESSAGE:
+            sent += _befall(queues[step.fault.target], step.fault.kind, step, number)
+            continue
         for event in step.events:
             queue = queues[event.target]
             gone, added = _change(event, queue)
@@ -42,6 +49,22 @@ def messages(trace: Trace) -> list[Message]:
                 queue.append(Message(event.target, text, step.agent, [*readers, step.agent][0], number))
                 sent.append(queue[-1])
     return sent
+
+
+def _befall(queue: list[Message], kind: FaultKind, step: Step, number: int) -> list[Message]:
+    """Applies a fault to a queue, and gives the copy that it makes, if any."""
+    place = len(queue) - 1 - step.behind
+    message = queue[place]
+    if kind is FaultKind.DUPLICATE:
+        queue.insert(place + 1, replace(message, start=number, fault=kind))
+        return [queue[place + 1]]
+    del queue[place]
+    if kind is FaultKind.DROP:
+        message.end, message.fault = number, kind
+    else:
+        message.fault = message.fault or kind
+        queue.insert(place - 1, message)
+    return []
 
 
 def _change(event: Event, queue: list[Message]) -> tuple[list[Message], list[str]]:

@@ -3,7 +3,18 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from interlock.core import EngineReport, Finding, Note, Progress, Result, Severity, Wait, counted, listed
+from interlock.core import (
+    EngineReport,
+    Finding,
+    Injection,
+    Note,
+    Progress,
+    Result,
+    Severity,
+    Wait,
+    counted,
+    listed,
+)
 
 
 def full_message(finding: Finding) -> str:
@@ -14,6 +25,11 @@ def numbered(finding: Finding) -> list[Note]:
     """The steps that lead to a finding, such as `1. writer acquires page`."""
     steps = finding.trace.steps if finding.trace else ()
     return [Note(step.span, f"{number}. {step.agent} {step.text}") for number, step in enumerate(steps, 1)]
+
+
+def fault_tag(fault: Injection) -> str:
+    """What marks a step that a stress test injected."""
+    return f"fault: {fault.kind}"
 
 
 def other_waits(finding: Finding) -> tuple[Wait, ...]:

@@ -49,5 +49,6 @@ def _step_json(step: Step) -> dict[str, Any]:
         "at": place_json(step.span),
         "next": place_json(step.then),
         "finishes": step.finishes,
+        "fault": step.fault and asdict(step.fault),
         "changes": list(map(list, step.changes.items())),
     }

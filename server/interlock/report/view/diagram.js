@@ -2,7 +2,7 @@
 
 import { button, html, icon, measurer, placed } from "./dom.js";
 import { drawing } from "./drawing.js";
-import { FATAL_TAG, GUTTER, Layout } from "./layout.js";
+import { GUTTER, Layout, tagsOf } from "./layout.js";
 import { agentsAt, colouring, lasting } from "./moment.js";
 
 /** @import { Place, Step, Trace } from "./types" */
@@ -64,7 +64,8 @@ export class Diagram {
   #row(trace, layout, step, position) {
     const fatal = position === trace.fatal;
     const line = step?.at ? `, line ${step.at.line}` : "";
-    const name = step ? `${position}. ${step.agent} ${step.text}${line}` : "Start";
+    const fault = step?.fault ? `. An injected fault, at a cost of ${step.fault.cost}` : "";
+    const name = step ? `${position}. ${step.agent} ${step.text}${line}${fault}` : "Start";
     const row = html(
       "div",
       {
@@ -79,12 +80,8 @@ export class Diagram {
     );
     const room = layout.labels[position - 1];
     if (step && room) {
-      const label = html(
-        "span",
-        { class: "label" },
-        fatal && html("b", { class: "tag" }, FATAL_TAG),
-        step.text,
-      );
+      const tags = tagsOf(trace, position).map(({ kind, text }) => html("b", { class: kind }, text));
+      const label = html("span", { class: "label" }, ...tags, step.text);
       label.classList.toggle("before", "right" in room.box);
       label.style.setProperty("-webkit-line-clamp", String(room.lines));
       const anchor = placed(html("span", { class: "anchor" }), { left: layout.x(step.agent) - 30 });
@@ -143,7 +140,9 @@ function laneHeads(trace, layout, position) {
           "small",
           {},
           ...locks,
-          locks.length ? status === "finished" && "(finished)" : status !== "next" && status,
+          locks.length
+            ? ["finished", "crashed"].includes(status) && `(${status})`
+            : status !== "next" && status,
         ),
       );
       const width = Math.min(layout.lane, 128) - 4;

@@ -5,7 +5,7 @@ import { BAR } from "./layout.js";
 import { colouring } from "./moment.js";
 
 /** @import { Layout } from "./layout.js" */
-/** @import { Hold, Message, Trace } from "./types" */
+/** @import { Hold, Message, Step, Trace } from "./types" */
 
 const BEND = 5;
 
@@ -18,9 +18,11 @@ export function drawing(trace, layout) {
     trace.holds.map((hold) => holdBar(layout, hold, colourOf(hold.resource))),
     trace.messages.map((message) => messageArrow(layout, message, message.start === trace.fatal)),
     layout.waits.map((row) => waitArrows(trace, layout, row)),
-    trace.steps.map(({ agent }, index) => {
-      const kind = index + 1 === trace.fatal ? "dot fatal" : "dot";
-      return svg("circle", { class: kind, cx: layout.x(agent), cy: layout.y(index + 1), r: 4.5 });
+    trace.steps.map(({ agent, fault }, index) => {
+      const [x, y] = [layout.x(agent), layout.y(index + 1)];
+      if (fault?.kind === "crash") return cross(x, y);
+      if (fault) return svg("path", { class: "dot injected", d: `M${x - 6} ${y}l6 -6 6 6 -6 6z` });
+      return svg("circle", { class: index + 1 === trace.fatal ? "dot fatal" : "dot", cx: x, cy: y, r: 4.5 });
     }),
   ];
   for (const part of parts.flat()) picture.append(part);
@@ -30,7 +32,8 @@ export function drawing(trace, layout) {
 /** @param {Trace} trace @param {Layout} layout @param {string} agent */
 function lifeline(trace, layout, agent) {
   const x = layout.x(agent);
-  const last = trace.steps.findIndex((step) => step.agent === agent && step.finishes) + 1;
+  const isLast = (/** @type {Step} */ step) => step.finishes || step.fault?.kind === "crash";
+  const last = trace.steps.findLastIndex((step) => step.agent === agent && isLast(step)) + 1;
   if (!last) return svg("path", { class: "lifeline", d: `M${x} 0V${layout.height}` });
   const end = layout.y(last) + 9;
   const gone = svg("path", { class: "gone", d: `M${x} ${end}V${layout.height}` });
@@ -56,15 +59,20 @@ function messageArrow(layout, message, fatal) {
   const bend = inbox > from ? BEND : -BEND;
   const across = `M${from} ${layout.y(message.start)}V${layout.top(message.start + 1) - 11}q0 ${BEND} ${bend} ${BEND}H${inbox - bend}q${bend} 0 ${bend} ${BEND}`;
   const title = svg("title", {}, `${message.text} on ${message.channel}`);
+  const kind = message.fault ? "message injected" : "message";
   if (!message.end) {
     const y = layout.unreadY(message);
     const line = svg("path", { d: `${across}V${y - 4}` });
     const envelope = svg("path", { class: "envelope", d: `M${inbox - 6} ${y - 4}h12v9h-12zl6 5 6-5` });
-    return svg("g", { class: fatal ? "message unread fatal" : "message unread" }, title, line, envelope);
+    return svg("g", { class: fatal ? `${kind} unread fatal` : `${kind} unread` }, title, line, envelope);
+  }
+  if (message.fault === "drop") {
+    const y = layout.top(message.end + 1) - 7;
+    return svg("g", { class: kind }, title, svg("path", { d: `${across}V${y}` }), cross(inbox, y));
   }
   const y = layout.y(message.end);
   const line = svg("path", { d: `${across}V${y - BEND}q0 ${BEND} ${BEND} ${BEND}H${to - 8}` });
-  return svg("g", { class: "message" }, title, line, arrowhead(to - 5, y, 1));
+  return svg("g", { class: kind }, title, line, arrowhead(to - 5, y, 1));
 }
 
 /** @param {Trace} trace @param {Layout} layout @param {Layout["waits"][number]} row */
@@ -83,6 +91,11 @@ function waitArrows(trace, layout, { wait, y }) {
     });
   const stop = svg("rect", { class: "stop", x: x - 5, y: y - 5, width: 10, height: 10, rx: 1 });
   return svg("g", { class: "waiting" }, ...arrows, stop);
+}
+
+/** Where a message or an agent is lost. @param {number} x @param {number} y */
+function cross(x, y) {
+  return svg("path", { class: "cross", d: `M${x - 5} ${y - 5}l10 10m0 -10l-10 10` });
 }
 
 /** @param {number} x @param {number} y @param {number} direction 1 points right, and -1 left. */

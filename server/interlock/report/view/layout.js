@@ -5,7 +5,6 @@
 
 /** @import { Interval, Trace, Wait } from "./types" */
 
-export const FATAL_TAG = "goes wrong here";
 const ROW = 38;
 export const GUTTER = 44;
 export const BAR = 6;
@@ -32,9 +31,10 @@ export class Layout {
     this.widestLabel = clamp(room - GUTTER - 2 * MARGIN, 120, WIDEST_LABEL);
     this.inbox = tracks(trace.messages, ({ receiver }) => receiver);
     this.bars = tracks(trace.holds, ({ agent }) => agent);
-    this.labels = trace.steps.map(({ agent, text }, index) =>
-      this.label(agent, measure(text) + (index + 1 === trace.fatal ? measure(FATAL_TAG) + 42 : 12)),
-    );
+    this.labels = trace.steps.map(({ agent, text }, index) => {
+      const tags = tagsOf(trace, index + 1).reduce((width, tag) => width + measure(tag.text) + 30, 0);
+      return this.label(agent, measure(text) + tags + 12);
+    });
     this.tops = [0, ROW];
     for (const { lines } of this.labels) this.tops.push((this.tops.at(-1) ?? 0) + ROW + (lines - 1) * LINE);
     this.stepsEnd = this.top(trace.steps.length + 1) + (trace.messages.some(({ end }) => !end) ? 34 : 0);
@@ -110,6 +110,15 @@ export class Layout {
     const height = linesFor(wanted, width) * LINE + 6;
     return { wait, box: { left, top, width, height }, y: top + height + 12 };
   }
+}
+
+/** What stands before a step's words. @param {Trace} trace @param {number} position */
+export function tagsOf(trace, position) {
+  const fault = trace.steps[position - 1]?.fault;
+  return [
+    ...(fault ? [{ kind: "tag injected", text: `fault: ${fault.kind}` }] : []),
+    ...(position === trace.fatal ? [{ kind: "tag", text: "goes wrong here" }] : []),
+  ];
 }
 
 /**

@@ -41,7 +41,7 @@ export function valuesAt(trace, position) {
 /**
  * @param {Trace} trace
  * @param {number} position
- * @returns {{ name: string, at: Place | null, status: "next" | "waits" | "stuck" | "finished" }[]}
+ * @returns {{ name: string, at: Place | null, status: "next" | "waits" | "stuck" | "finished" | "crashed" }[]}
  */
 export function agentsAt(trace, position) {
   const latest = new Map(trace.steps.slice(0, position).map((step) => [step.agent, step]));
@@ -49,6 +49,7 @@ export function agentsAt(trace, position) {
   return trace.agents.map(({ name, at }) => {
     const [step, wait] = [latest.get(name), waits.find(({ agent }) => agent === name)];
     if (wait) return { name, at: wait.at, status: trace.caption.tone === "fault" ? "stuck" : "waits" };
+    if (step?.fault?.kind === "crash") return { name, at: step.at, status: "crashed" };
     if (step?.finishes) return { name, at: step.at, status: "finished" };
     return { name, at: step ? step.next : at, status: "next" };
   });
@@ -60,7 +61,13 @@ export function agentsAt(trace, position) {
  * @returns {Focus}
  */
 export function focusAt(trace, position) {
-  const words = { next: "", waits: " waits", stuck: " is stuck", finished: " has finished" };
+  const words = {
+    next: "",
+    waits: " waits",
+    stuck: " is stuck",
+    finished: " has finished",
+    crashed: " has crashed",
+  };
   const marks = agentsAt(trace, position).flatMap(({ name, at, status }) =>
     at ? [{ at, text: name + words[status], stuck: status === "stuck" }] : [],
   );

@@ -48,7 +48,13 @@ export function stateAt(trace, position, host) {
 
 /** @param {Trace} trace @param {number} position @param {Host} host */
 function agentRows(trace, position, host) {
-  const words = { next: "at", waits: "waits at", stuck: "stuck at", finished: "finished at" };
+  const words = {
+    next: "at",
+    waits: "waits at",
+    stuck: "stuck at",
+    finished: "finished at",
+    crashed: "crashed at",
+  };
   return agentsAt(trace, position).map(({ name, at, status }) => {
     const link = at && button({ class: "link" }, () => host.reveal(at), `line ${at.line}`);
     return pair(

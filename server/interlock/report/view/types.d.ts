@@ -44,7 +44,16 @@ export interface Step {
   /** Where the agent stands afterwards. */
   next: Place | null;
   finishes: boolean;
+  /** The step is not the agent's doing, but a fault that a stress test injected. */
+  fault?: Fault | null;
   changes: [name: string, value: string][];
+}
+
+export interface Fault {
+  kind: "drop" | "duplicate" | "overtake" | "crash" | "timeout";
+  /** The id of a channel, agent or tool. */
+  target: string;
+  cost: number;
 }
 
 /** Something that lasts from one step to a later one, or past the last. */
@@ -58,6 +67,8 @@ export interface Message extends Interval {
   text: string;
   sender: string;
   receiver: string;
+  /** It is dropped at `end`, is the extra copy that a duplication made, or overtakes another. */
+  fault?: Fault["kind"] | null;
 }
 
 export interface Hold extends Interval {

@@ -137,6 +137,7 @@ function legend(trace, hidden) {
     { kind: "key-message", text: "message", shown: trace.messages.some(({ end }) => end) },
     { kind: "key-unread", text: "unread message", shown: trace.messages.some(({ end }) => !end) },
     { kind: "key-wait", text: "waits for", shown: trace.waits.length },
+    { kind: "key-fault", text: "injected fault", shown: trace.steps.some(({ fault }) => fault) },
     {
       kind: "",
       text: `not shown: ${hidden} uninvolved ${hidden === 1 ? "agent" : "agents"}`,
