@@ -46,7 +46,7 @@ class ResultView:
     def show_last(self, result: Result) -> None:
         self._show(result, "", summary(result))
 
-    def _show(self, result: Result, lead: str, remark: str) -> None:
+    def show_findings(self, result: Result) -> None:
         terminal = self._terminal
         news = [each for each in result.findings if (each.code, each.span, each.message) not in self._shown]
         self._shown.update((each.code, each.span, each.message) for each in news)
@@ -55,6 +55,10 @@ class ResultView:
         self._owes_gap = self._is_at_top = False
         for finding in news:
             terminal.show([*finding_lines(finding, self._folder, terminal), Text()])
+
+    def _show(self, result: Result, lead: str, remark: str) -> None:
+        terminal = self._terminal
+        self.show_findings(result)
         verdict = terminal.styled(result.verdict, _VERDICT_STYLES[result.verdict])
         line = Text(lead) + verdict + terminal.styled(f": {self._folder}")
         terminal.show(terminal.wrapped(line + terminal.styled(f" ({remark})", "dim")))
