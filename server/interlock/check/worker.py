@@ -47,6 +47,9 @@ OVERTIME = 30.0
 _MOST_IDLE = 3
 _POLL = 0.02
 _FROZEN = 20
+# Searches, and the JVMs that they start, give way to the caller's requests. Linux weighs this only within
+# a terminal session, so our processes get a group of their own and never a session.
+_NICENESS = 7
 # With -P, and a working folder of our own for a relative PYTHONPATH, nothing comes from the user's folder.
 _HOME = Path(__file__).resolve().parents[2]
 _PROGRAM = f"import sys; sys.path.append(sys.argv[1]); from {__name__} import serve; serve()"
@@ -142,7 +145,7 @@ class _Worker:
                 cwd=_HOME,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                start_new_session=True,  # Ctrl-C is for the caller to handle.
+                process_group=0,  # Ctrl-C is for the caller to handle.
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
         except OSError as error:
@@ -218,6 +221,8 @@ def _lint(workspace: Workspace, _: Control) -> tuple[Finding, ...]:
 
 def serve() -> None:
     """The worker's whole life."""
+    if sys.platform != "win32":
+        os.nice(_NICENESS)
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     jobs: SimpleQueue[tuple[Callable[[Control], Any], Event]] = SimpleQueue()

@@ -28,7 +28,7 @@ class Scratch:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,
+            process_group=0,
             creationflags=supervisor.NO_WINDOW,
         )
         threading.Thread(target=self._listen, daemon=True).start()

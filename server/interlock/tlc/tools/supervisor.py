@@ -60,7 +60,7 @@ def _start(request: bytes, folder: str) -> subprocess.Popen[bytes]:
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
-            start_new_session=True,
+            process_group=0,
             creationflags=NO_WINDOW,
         )
 
