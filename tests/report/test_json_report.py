@@ -19,8 +19,8 @@ def test_the_whole_shape():
         **place("Protocol.tla", 2, 9, 21),
         "detail": "writer waits here for index",
         "steps": [
-            {"agent": "writer", "label": "w_page", "line": 1, "text": "acquires page"},
-            {"agent": "ed", "label": "e_index", "line": 2, "text": "acquires index"},
+            {"agent": "writer", "label": "w_page", "line": 1, "text": "acquires page", "fault": None},
+            {"agent": "ed", "label": "e_index", "line": 2, "text": "acquires index", "fault": None},
         ],
         "waits": [
             {"agent": "writer", "line": 2, "text": "waits for index", "on": ["ed"]},

@@ -55,8 +55,14 @@ def _finding(finding: Finding) -> Json:
 
 
 def _step(step: Step) -> Json:
-    told = {"agent": step.agent, "label": step.label, "line": step.span.line, "text": step.text}
-    return told | ({"fault": asdict(step.fault)} if step.fault else {})
+    fault = step.fault and asdict(step.fault)
+    return {
+        "agent": step.agent,
+        "label": step.label,
+        "line": step.span.line,
+        "text": step.text,
+        "fault": fault,
+    }
 
 
 def _fix(fix: Fix) -> Json:

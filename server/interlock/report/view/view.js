@@ -134,7 +134,7 @@ function involvedIn(trace) {
 function legend(trace, hidden) {
   const keys = [
     { kind: "key-hold", text: "holds", shown: trace.holds.length },
-    { kind: "key-message", text: "message", shown: trace.messages.some(({ end }) => end) },
+    { kind: "key-message", text: "message", shown: trace.messages.some(({ end, fault }) => end && !fault) },
     { kind: "key-unread", text: "unread message", shown: trace.messages.some(({ end }) => !end) },
     { kind: "key-wait", text: "waits for", shown: trace.waits.length },
     { kind: "key-fault", text: "injected fault", shown: trace.steps.some(({ fault }) => fault) },
