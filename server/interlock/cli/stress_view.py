@@ -60,7 +60,9 @@ def _table(
     )
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        padded = (Text.assemble(cell, " " * (width - len(cell))) for cell, width in zip(row, widths, strict=True))
+        padded = (
+            Text.assemble(cell, " " * (width - len(cell))) for cell, width in zip(row, widths, strict=True)
+        )
         line = Text("  ") + Text("  ").join(padded)
         line.rstrip()
         yield line

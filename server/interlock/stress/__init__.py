@@ -5,4 +5,13 @@ from interlock.stress.results import DEFAULT_BUDGET, MAX_BUDGET, Outcome, Stress
 from interlock.stress.runner import stress
 from interlock.stress.wording import conclusion
 
-__all__ = ["DEFAULT_BUDGET", "MAX_BUDGET", "Outcome", "Stressed", "Trial", "conclusion", "stress", "stress_json"]
+__all__ = [
+    "DEFAULT_BUDGET",
+    "MAX_BUDGET",
+    "Outcome",
+    "Stressed",
+    "Trial",
+    "conclusion",
+    "stress",
+    "stress_json",
+]

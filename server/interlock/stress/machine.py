@@ -23,19 +23,23 @@ class FaultyMachine(Machine):
         self.crashes: dict[str, Injection] = {}
         self.in_transit: dict[int, dict[FaultKind, Injection]] = {}
         """By the slot of a channel."""
+        self.senders: set[str] = set()
+        """Those whose messages are at risk."""
         self.crashed_slots: dict[str, int] = {}
         self.copy_slots: dict[int, int] = {}
         """By the slot of a channel: the slot that holds the places of the copies in its queue."""
         self._own_starts: dict[int, Value] = {}
-        channels = {channel.id: self.layout.of(channel) for channel in protocol.topology.channels}
+        channels = {channel.id: channel for channel in protocol.topology.channels}
         for fault in faults:
             if fault.kind is FaultKind.CRASH:
                 self.crashes[fault.target] = fault
                 self.crashed_slots[fault.target] = self._add_slot(FALSE)
             elif fault.kind in IN_A_MESSAGE:
-                self.in_transit.setdefault(channels[fault.target], {})[fault.kind] = fault
-            if fault.kind is FaultKind.DUPLICATE:
-                self.copy_slots[channels[fault.target]] = self._add_slot(frozenset())
+                slot = self.layout.of(channels[fault.target])
+                self.in_transit.setdefault(slot, {})[fault.kind] = fault
+                self.senders.update(channels[fault.target].senders)
+                if fault.kind is FaultKind.DUPLICATE:
+                    self.copy_slots[slot] = self._add_slot(frozenset())
 
     def _add_slot(self, start: Value) -> int:
         self._own_starts[len(self.layout.slots)] = start
@@ -91,7 +95,7 @@ class FaultyMachine(Machine):
             and not any(self.has_crashed(state, receiver) for receiver in channel.receivers)
         ]
 
-    def imbalanced_counters(self, state: State) -> list[Resource]:  # noqa: ARG002
+    def imbalanced_counters(self, state: State) -> list[Resource]:
         """A warning breaks nothing."""
         return []
 

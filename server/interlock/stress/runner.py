@@ -6,11 +6,9 @@ from dataclasses import replace
 
 from interlock.check import Engine, Options, check
 from interlock.core import Code, Control, EngineReport, Injection, Progress, Result, Verdict
-from interlock.explorer.budget import Budget
 from interlock.protocol import Protocol, Workspace, analyse
 from interlock.protocol.analysis import tidied
 from interlock.stress.results import Outcome, Stressed, Trial
-from interlock.stress.trial import trial
 from interlock.stress.wording import described
 
 _OPTIONS, _CONTROL = Options(), Control()
@@ -86,6 +84,10 @@ class _Trials:
         return [fault for fault in faults if fault.cost + cheapest <= ceiling]
 
     def _run(self, faults: Sequence[Injection], allowance: int, activity: str, shares: int) -> Trial:
+        # Imported here, as in `check`: the language server never searches in its own process.
+        from interlock.explorer.budget import Budget
+        from interlock.stress.trial import trial
+
         control = _announcing(self.control, activity)
         control.report(Progress("", ""))
         budget = Budget(self.options.timeout, self.options.megabytes, control)
@@ -97,7 +99,9 @@ class _Trials:
 
 def _ceiling(singles: Mapping[Injection, Trial], budget: int) -> int:
     """The highest cost at which a set of faults would still be news."""
-    return min([budget, *(fault.cost - 1 for fault, each in singles.items() if each.outcome is Outcome.BREAKS)])
+    return min(
+        [budget, *(fault.cost - 1 for fault, each in singles.items() if each.outcome is Outcome.BREAKS)]
+    )
 
 
 def _length(ended: Trial) -> int:
@@ -105,4 +109,6 @@ def _length(ended: Trial) -> int:
 
 
 def _announcing(control: Control, activity: str) -> Control:
-    return replace(control, report=lambda progress: control.report(Progress("stress", activity, progress.states)))
+    return replace(
+        control, report=lambda progress: control.report(Progress("stress", activity, progress.states))
+    )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from interlock.core import Code
+from interlock.core import Code, Span
 from interlock.explorer.budget import BudgetError
 from interlock.explorer.reduction import Route
 from interlock.explorer.schedules import causes, grouped
@@ -35,13 +35,15 @@ class CheapestFirst(Search):
         """Of the layer that is being searched. Nothing that costs less breaks the protocol."""
         self.has_injected = False
         """Some fault has happened within the bound."""
+        self.turned_back_by: Span | None = None
+        """The first bound that a fault went past."""
+        self.cheaper_warnings: list[Sighting] = []
+        """Those of the layers before this one."""
         self._error: Sighting | None = None
         self._leads: dict[int, deque[_Lead]] = defaultdict(deque)
         self._faulty_edges: dict[int, Edge] = {}
         """By the state that each was the first to reach."""
-        machine = space.machine
-        senders = (machine.layout.slots[slot].target.senders for slot in machine.in_transit)
-        self._senders = sorted({space.agents.index(agent) for names in senders for agent in names})
+        self._senders = sorted(map(space.agents.index, space.machine.senders))
 
     def finds_an_error(self) -> bool:
         """Raises `BudgetError`."""
@@ -92,6 +94,7 @@ class CheapestFirst(Search):
             if not self._leads:
                 return
             first, self.cost = len(self.states), min(self._leads)
+            self.cheaper_warnings = list(self.warnings.values())
             if self.cost + cheapest > self.space.allowance:
                 self.space.foresee_no_faults()
             while self._leads[self.cost]:
@@ -129,6 +132,7 @@ class CheapestFirst(Search):
         if faulty.bound:
             cut = Counterexample(Code.CHANNEL_BOUND, (), span=faulty.bound)
             self.warnings.setdefault(faulty.bound, Sighting(cut, -1))
+            self.turned_back_by = self.turned_back_by or faulty.bound
             return
         self.has_injected = True
         after = self.states[parent] & faulty.edge.keep | faulty.edge.put

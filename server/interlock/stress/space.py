@@ -71,6 +71,9 @@ class FaultySpace(Space):
             self._memory = [{} for _ in self.agents]
         self.conflicts.allowance = 0
 
+    def may_have_ended(self, state: Packed) -> bool:
+        return bool(self.crashes) or super().may_have_ended(state)
+
     def can_crash(self, state: Packed, agent: int) -> bool:
         return self.machine.crash(PackedView(self.packing, state), self.agents[agent]) is not None
 
@@ -95,7 +98,8 @@ class FaultySpace(Space):
         attempts = dict(with_ways(self.machine.attempts(state, self.agents[edge.agent])))
         if not isinstance(move := attempts.get(edge.way[:-1]), Move):
             return None
-        assert isinstance(mishaps := edge.way[-1], tuple)
+        mishaps = edge.way[-1]
+        assert isinstance(mishaps, tuple)
         found = variants(self.machine, state, move, sum(mishap.fault.cost for mishap in mishaps))
         return next((variant.move for variant in found if variant.mishaps == mishaps), None)
 
@@ -119,7 +123,9 @@ class FaultySpace(Space):
             for way, move in with_ways(attempts)
             if self.conflicts.is_at_risk(view, move) and isinstance(move, Move)
         ]
-        return RiskyTurn(*(getattr(turn, each.name) for each in fields(turn)), risks) if risks else turn
+        if not risks:
+            return turn
+        return RiskyTurn(**{each.name: getattr(turn, each.name) for each in fields(turn)}, risks=risks)
 
     def _faulty_edges(self, state: Packed, agent: int, way: Way, move: Move) -> Iterator[FaultyEdge]:
         for variant in variants(self.machine, PackedView(self.packing, state), move, self.allowance):
@@ -150,8 +156,9 @@ class _Conflicts(Conflicts):
             self.brief = 0
 
     def is_at_risk(self, state: View, attempt: Attempt) -> bool:
-        is_open = self.allowance and isinstance(attempt, Move)
-        return bool(is_open and isinstance(attempt, Move) and sends_at_risk(self.machine, state, attempt))
+        return bool(
+            self.allowance and isinstance(attempt, Move) and sends_at_risk(self.machine, state, attempt)
+        )
 
     def rivalry(self, state: View, agent: int, attempts: list[Attempt]) -> Rivalry:
         rivalry = super().rivalry(state, agent, attempts)

@@ -35,7 +35,7 @@ class _FaultyStory(Story):
                 self.add(Transition(crash, before, after), step)
                 return
         try:
-            self.add(*replay(self.machine, (before, after)))
+            self.add(replay(self.machine, (before, after))[0])
         except ReplayError:
             self._add_variant(before, self._cheapest_variant(before, after, cost))
 
@@ -46,7 +46,9 @@ class _FaultyStory(Story):
 
     def _cheapest_variant(self, before: State, after: State, cost: int) -> Variant:
         machine = self.machine
-        attempts = (attempt for agent in machine.protocol.agents for attempt in machine.attempts(before, agent))
+        attempts = (
+            attempt for agent in machine.protocol.agents for attempt in machine.attempts(before, agent)
+        )
         every = (
             variant
             for move in attempts

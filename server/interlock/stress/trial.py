@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from interlock.check.endings import channel_bound
-from interlock.check.story import Story
+from interlock.check.story import Story, first_line
 from interlock.core import Code, Finding, Injection, Span
 from interlock.explorer.budget import Budget, BudgetError
 from interlock.explorer.packing import with_wide_enough_fields
@@ -14,6 +14,7 @@ from interlock.stress.results import Outcome, Trial, cost_of
 from interlock.stress.search import CheapestFirst
 from interlock.stress.space import FaultySpace
 from interlock.stress.story import explain_faulty
+from interlock.stress.wording import described
 
 
 def trial(protocol: Protocol, faults: Sequence[Injection], allowance: int, budget: Budget) -> Trial:
@@ -31,7 +32,9 @@ def _trial(search: CheapestFirst) -> Trial:
         cheapest = min(fault.cost for fault in machine.faults)
         safe = max(search.cost, cheapest) - 1 if finding else search.space.allowance
         story = Story(machine, (), [])
-        bounds = tuple(channel_bound(story, sighting.what) for sighting in search.warnings.values())
+        # Only a cheaper run could matter to a break.
+        cuts = search.cheaper_warnings if outcome is Outcome.BREAKS else search.warnings.values()
+        bounds = tuple(channel_bound(story, cut.what) for cut in cuts if cut.what.code is Code.CHANNEL_BOUND)
         return Trial(outcome, finding, safe, bounds, len(search.states))
 
     def unknown(message: str, detail: str, span: Span | None = None) -> Trial:
@@ -41,14 +44,19 @@ def _trial(search: CheapestFirst) -> Trial:
         if search.finds_an_error():
             return ended(Outcome.BREAKS, _explained(search))
     except BudgetError as error:
-        return unknown(f"the search stopped at {error}", "rule out some faults, or try fewer agents or rounds")
+        return unknown(
+            f"the search stopped at {error}", "rule out some faults, or try fewer agents or rounds"
+        )
     except UnsupportedError as error:
         message = f"a fault leads to {error.text}, which the explorer does not support"
         return unknown(message, "only the explorer injects faults", error.span)
     if search.has_injected:
         return ended(Outcome.CONTAINED)
-    if cuts := [sighting.what.span for sighting in search.warnings.values() if sighting.state < 0]:
-        return unknown("a fault always goes past the bound, so it was never tried", "raise this bound", cuts[0])
+    if bound := search.turned_back_by:
+        fault = described(machine.faults[0]) if len(machine.faults) == 1 else "a fault"
+        return unknown(
+            f"every run with {fault} goes past the bound", "raise this bound to try it", first_line(bound)
+        )
     return ended(Outcome.IMPOSSIBLE)
 
 
