@@ -8,6 +8,7 @@ import { repairWithClaude } from "./repair/repair";
 import type { Review } from "./repair/review";
 import { applyFix } from "./repair/snapshot";
 import type { Connection } from "./server/connection";
+import type { StressPanel } from "./views/stress";
 import type { TopologyPanel } from "./views/topology";
 import type { TracePanel } from "./views/trace";
 import { currentFile, folderOf, isOurs } from "./workspaces";
@@ -18,6 +19,7 @@ export function registerCommands(
   connection: Connection,
   traces: TracePanel,
   topologies: TopologyPanel,
+  stress: StressPanel,
   review: Review,
   secrets: SecretStorage,
 ): Disposable {
@@ -35,6 +37,7 @@ export function registerCommands(
     showTrace: onFile(ifTrusted((file, index) => traces.showTrace(file, index))),
     walk: onFile(ifTrusted((file) => traces.showWalk(file))),
     showTopology: onFile((file) => topologies.show(file)),
+    stress: onFile(ifTrusted((file) => stress.ask(file))),
     newWorkspace: () => newWorkspace(connection),
     repairWithClaude: onFile(ifTrusted((file) => repairWithClaude(connection, review, file))),
     design: ifTrusted(() => designWithClaude(connection)),

@@ -11,6 +11,7 @@ import { Installer } from "./server/installer";
 import { SECTION } from "./settings";
 import { registerSnippets } from "./snippets";
 import { StatusItem } from "./status";
+import { StressPanel } from "./views/stress";
 import { TopologyPanel } from "./views/topology";
 import { TracePanel } from "./views/trace";
 import { isOurs, watchWorkspaces } from "./workspaces";
@@ -22,6 +23,7 @@ export function activate(context: ExtensionContext): void {
   const review = new Review();
   const traces = new TracePanel(connection, context.extensionUri);
   const topologies = new TopologyPanel(connection, context.extensionUri);
+  const stress = new StressPanel(connection, context.extensionUri);
   stopServer = () => connection.stop();
 
   context.subscriptions.push(
@@ -29,8 +31,9 @@ export function activate(context: ExtensionContext): void {
     new StatusItem(connection),
     traces,
     topologies,
+    stress,
     review,
-    registerCommands(connection, traces, topologies, review, context.secrets),
+    registerCommands(connection, traces, topologies, stress, review, context.secrets),
     registerMcpServer(connection),
     registerSnippets(),
     watchWorkspaces(() => void claimOpenFiles(connection)),

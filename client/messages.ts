@@ -3,6 +3,7 @@
 import { NotificationType, RequestType } from "vscode-languageclient/node";
 import type { Trace, Walk } from "../server/interlock/report/view/types";
 import type { Graph } from "./webview/graph";
+import type { Stressed } from "./webview/stressed";
 
 export interface InitializationOptions {
   java: string | undefined;
@@ -38,4 +39,7 @@ export const walkRequest = new RequestType<
   Walk & { revision: string },
   void
 >("interlock/walk");
+export const stressRequest = new RequestType<{ uri: string; budget: number }, Stressed, void>(
+  "interlock/stress",
+);
 export const topologyRequest = new RequestType<{ uri: string }, Graph, void>("interlock/topology");

@@ -31,6 +31,7 @@ class Job(Enum):
     TLC = auto()
     FIX_SEARCH = auto()
     CLAUDE = auto()
+    STRESS = auto()
 
     @property
     def engine(self) -> Engine:

@@ -8,7 +8,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from pygls.uris import to_fs_path
 
-from interlock.lsp import bulb, language, views
+from interlock.lsp import bulb, language, stress, views
 from interlock.lsp.capabilities import client_supports
 from interlock.lsp.checker import Checker
 from interlock.lsp.folder import FILES, file_path
@@ -41,6 +41,7 @@ def server_with_handlers() -> Server:
     language.register(server)
     views.register(server)
     claude.register(server)
+    stress.register(server)
     return server
 
 

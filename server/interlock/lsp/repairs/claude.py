@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 from pygls.uris import to_fs_path
 
@@ -17,8 +16,8 @@ from interlock.lsp.folder import Folder
 from interlock.lsp.repairs.work import Reply, ask_for_design, ask_for_fix
 from interlock.lsp.server import Server
 from interlock.lsp.views.requests import RefusalError, answering, workspace_of
+from interlock.lsp.watched import run_watched
 from interlock.protocol import Workspace
-from interlock.report import full_message
 
 REPAIR = "interlock/repair"
 DESIGN = "interlock/design"
@@ -66,24 +65,13 @@ def _checker_of(server: Server) -> Checker:
 
 
 async def _with_progress(server: Server, params: Any, title: str, work: Callable[[Control], _T]) -> _T:
-    checker, token = _checker_of(server), getattr(params, "workDoneToken", None)
+    _checker_of(server)
+    return await run_watched(server, params, Job.CLAUDE, title, work, _round)
 
-    def send(value: object) -> None:
-        if isinstance(token, int | str):
-            server.progress(types.ProgressParams(token, value))
 
-    def report(progress: Progress) -> None:
-        # The engines' own reports would hide which round this is.
-        if progress.engine == "claude":
-            send(types.WorkDoneProgressReport(message=progress.activity))
-
-    send(types.WorkDoneProgressBegin(title))
-    try:
-        return await checker.run(Job.CLAUDE, work, report)
-    except FindingError as error:
-        raise RefusalError(full_message(error.finding)) from None
-    finally:
-        send(types.WorkDoneProgressEnd())
+def _round(progress: Progress) -> str | None:
+    """The engines' own reports would hide which round this is."""
+    return progress.activity if progress.engine == "claude" else None
 
 
 def _still_holds(folder: Folder, workspace: Workspace) -> bool:
