@@ -1,11 +1,11 @@
-"""Explains what only the explorer finds: a run that cannot end, is cut off, or leaves a counter off."""
+"""Explains what only the explorer finds: a run that is endless, stalls, is cut, or leaves a counter off."""
 
 from collections import Counter
 from dataclasses import replace
 from itertools import islice
 
 from interlock.check.story import Story, excerpt, first_line
-from interlock.check.waits import stuck_agents
+from interlock.check.waits import about_to_give_up, stuck_agents, wait_cycle
 from interlock.core import Code, Event, EventKind, Finding, Fix, Note, counted, listed
 from interlock.semantics import Counterexample
 from interlock.semantics.values import brief
@@ -33,6 +33,29 @@ def cannot_finish(story: Story, counterexample: Counterexample) -> Finding:
         message, span, detail = f"{start}: {what}", notes.pop(0).span, f"this loop has no way out; {repeats}"
     trace = replace(story.trace(waits), fatal=counterexample.doomed_at or None, loop=first)
     return Finding(Code.CANNOT_FINISH, message, span, detail, tuple(notes), trace=trace)
+
+
+def masked_deadlock(story: Story, _: Counterexample) -> Finding:
+    machine = story.machine
+    busy = [agent for agent in machine.protocol.agents if not machine.is_resting(story.end, agent)]
+    giving_up = {stuck.wait.agent: stuck for stuck in about_to_give_up(story)}
+    blocked = stuck_agents(story, [agent for agent in busy if agent not in giving_up])
+    waiting = giving_up | {stuck.wait.agent: stuck for stuck in blocked}
+    cycle = wait_cycle(waiting)
+    agent = next((member for member in cycle if member in giving_up), next(iter(giving_up)))
+    first = giving_up[agent]
+    if len(cycle) > 1:
+        circle = "each other" if len(cycle) == 2 else "one another in a circle"
+        message = f"{listed(cycle)} wait for {circle}, and only giving up ends the wait"
+    else:
+        message = f"no agent can move until {agent} gives up waiting {first.goal}"
+    detail = (
+        f"{agent} {first.wait.text.replace('waits', 'waits here', 1)}\n"
+        "if giving up is the design, add \\* interlock: ignore[masked-deadlock]"
+    )
+    waits = tuple(waiting[name].wait for name in dict.fromkeys([agent, *cycle, *waiting]))
+    trace = replace(story.trace(waits), cycle=tuple(cycle))
+    return Finding(Code.MASKED_DEADLOCK, message, first.wait.span, detail, trace=trace)
 
 
 def _from(story: Story) -> str:

@@ -6,6 +6,7 @@ from itertools import islice
 
 from interlock.check import endings
 from interlock.check.guesses import FALLEN_OFF
+from interlock.check.hazards import HAZARDS, hazard
 from interlock.check.replay import ReplayError, Transition, final_fault, replay
 from interlock.check.story import Story, excerpt, first_line
 from interlock.check.waits import stuck_agents, values_in, wait_cycle
@@ -24,6 +25,14 @@ _WITHIN_A_STEP = (
     Code.WRONG_ENDPOINT,
     Code.UNDECLARED_LABEL,
     Code.EVALUATION,
+    *HAZARDS,
+)
+_ONLY_LOOK = (
+    EventKind.READ,
+    EventKind.CHOOSE_TOOL,
+    EventKind.PIN_TOOL,
+    EventKind.CHECK_TOOL,
+    EventKind.GIVE_UP,
 )
 _MOST_TRIED = 1000
 
@@ -138,9 +147,11 @@ def _invariant(story: Story, counterexample: Counterexample) -> Finding:
         message = f"the invariant {invariant.name} fails from the start"
         return Finding(Code.INVARIANT, message, first_line(formula.span), detail)
     read = set(names_in(machine.protocol, formula))
-    read |= {target.id for variable, target in machine.protocol.shared.items() if variable in read}
+    targets = (*machine.protocol.shared.values(), *machine.protocol.records.values())
+    read |= {target.id for target in targets if target.variable in read}
     candidates = story.steps if invariant.when_done else story.steps[-1:]
-    changes = [(step, event.span) for step in candidates for event in step.events if event.target in read]
+    events = ((step, event) for step in candidates for event in step.events if event.kind not in _ONLY_LOOK)
+    changes = [(step, event.span) for step, event in events if event.target in read]
     step, span = changes[-1] if changes else (story.steps[-1], story.steps[-1].span)
     when = "when the run ends" if invariant.when_done else f"after {step.agent} takes the step {step.label}"
     note = Note(first_line(formula.span), f"this part of {invariant.name} fails")
@@ -194,6 +205,8 @@ def _undefined_in(machine: Machine, state: State) -> Finding | None:
 def _fault(story: Story, fault: Fault, before: State) -> Finding:
     machine, agent, target, node = story.machine, fault.agent, fault.target, fault.path[-1]
     span = first_line(fault.span)
+    if fault.code in HAZARDS:
+        return hazard(story, fault)
     if fault.code is Code.ASSERTION:
         if not isinstance(node, steps.Assertion):
             return Finding(fault.code, f"an Assert fails when {agent} gets here", span)
@@ -209,7 +222,7 @@ def _fault(story: Story, fault: Fault, before: State) -> Finding:
     if fault.code is Code.EVALUATION:
         message = f"{agent} sets {target.id} to {brief(story.end[machine.layout.of(target)])}"
         return Finding(fault.code, message, span, "a channel must stay a sequence of messages")
-    queue = machine.queue(story.end, target)
+    queue = machine.messages(story.end, target)
     if fault.code is Code.WRONG_ENDPOINT:
         grows = len(queue) >= len(machine.queue(before, target))
         return wrong_endpoint(
@@ -239,6 +252,7 @@ _EXPLAINERS = {
     Code.INVARIANT: _invariant,
     Code.EVALUATION: _evaluation,
     Code.CANNOT_FINISH: endings.cannot_finish,
+    Code.MASKED_DEADLOCK: endings.masked_deadlock,
     Code.COUNTER_IMBALANCE: endings.counter_imbalance,
     Code.CHANNEL_BOUND: endings.channel_bound,
 }

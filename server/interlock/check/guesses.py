@@ -101,7 +101,7 @@ def _is_possible(machine: Machine, agent: str, path: _Path, before: State, after
 
 def _could_do(machine: Machine, operation: steps.Operation, before: State, after: State) -> bool:
     if isinstance(target := operation.target, Channel):
-        old, new = machine.queue(before, target), machine.queue(after, target)
+        old, new = machine.messages(before, target), machine.messages(after, target)
         if operation.op is Op.RECEIVE:
             return len(new) < len(old)
         label = operation.argument and written_label(operation.argument)
@@ -119,7 +119,11 @@ def likely_faults(machine: Machine, agent: str, counterexample: Counterexample) 
     for node in step.nodes:
         if isinstance(node, steps.Jump):
             continue
-        if code is Code.ASSERTION and not place:
+        if isinstance(node, steps.Assertion) and node.code is not Code.ASSERTION:
+            if node.code is code and _may_fail(machine, agent, state, node.condition):
+                action = next(each for each in step.actions if node in each.body)
+                yield Fault(agent, step, (action, node), {}, code, node.site)
+        elif code is Code.ASSERTION and not place:
             if any("Assert" in names_in(machine.protocol, expr) for expr in steps.expressions(node)):
                 yield Fault(agent, step, (node,), {}, code, node.site)
         elif code is Code.ASSERTION:
@@ -130,6 +134,13 @@ def likely_faults(machine: Machine, agent: str, counterexample: Counterexample) 
                 yield Fault(agent, step, (node,), {}, code, place, reason=counterexample.reason)
         elif isinstance(node, steps.Operation) and _could_break(machine, agent, state, node) is code:
             yield Fault(agent, step, (node,), {}, code, node.site, node.target)
+
+
+def _may_fail(machine: Machine, agent: str, state: State, condition: Expr) -> bool:
+    try:
+        return not machine.evaluator.holds(condition, machine.evaluator.scope(state, agent))
+    except ExpressionError:
+        return True
 
 
 def _could_break(machine: Machine, agent: str, state: State, operation: steps.Operation) -> Code | None:

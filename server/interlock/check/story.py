@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from interlock.check import acts
 from interlock.check.replay import Transition
 from interlock.core import Code, EntryKind, Event, EventKind, FaultKind, Span, Step, Trace, Wait, listed
 from interlock.protocol import steps
+from interlock.protocol.acts import HEARD, Target
 from interlock.protocol.standard import FREE, Op
 from interlock.semantics import Fault, Machine, State, Value
+from interlock.semantics.records import messages_in
 from interlock.semantics.values import brief
 from interlock.topology import Channel, Resource
 
@@ -50,12 +53,14 @@ class Story:
             _shown(machine, dict(enumerate(self.start))),
             kinds={channel.id: EntryKind.CHANNEL for channel in topology.channels}
             | {lock.id: EntryKind.LOCK for lock in topology.locks}
-            | {counter.id: EntryKind.COUNTER for counter in topology.counters},
+            | {counter.id: EntryKind.COUNTER for counter in topology.counters}
+            | {store.id: EntryKind.STORE for store in topology.stores}
+            | {tool.id: EntryKind.TOOL for tool in topology.tools},
             receivers={channel.id: channel.receivers for channel in topology.channels},
             starts={agent: place for agent in agents if (place := _place(machine, self.start, agent))},
         )
 
-    def events(self, target: Channel | Resource, *kinds: EventKind) -> list[tuple[str, Event]]:
+    def events(self, target: Target, *kinds: EventKind) -> list[tuple[str, Event]]:
         """With the agent of each."""
         every = ((step.agent, event) for step in self.steps for event in step.events)
         return [(agent, event) for agent, event in every if event.target == target.id and event.kind in kinds]
@@ -66,7 +71,7 @@ class Story:
         for step, transition in zip(self.steps, self.transitions, strict=True):
             if event := next((each for each in step.events if each.target == channel.id), None):
                 old, queued = queued[event.kind is EventKind.RECEIVE :], []
-                for message in self.machine.queue(transition.after, channel):
+                for message in self.machine.messages(transition.after, channel):
                     place = next((i for i, entry in enumerate(old) if entry[0] == message), None)
                     queued.append((message, step.agent, event) if place is None else old.pop(place))
         return queued
@@ -84,12 +89,14 @@ class Story:
 
 def tell(machine: Machine, transition: Transition) -> Step:
     attempt = transition.attempt
-    events = tuple(_events(machine, transition))
-    phrases = [_phrase(machine, event, transition.after) for event in events]
+    told = list(_events(machine, transition))
+    events, phrases = tuple(event for event, _ in told), [phrase for _, phrase in told]
     span = events[0].span if events else None
     if isinstance(attempt, Fault):
         span = attempt.span
-        phrases += [_fault_phrase(attempt)] if not isinstance(attempt.path[-1], steps.Jump) else []
+        end = attempt.path[-1]
+        is_hazard = isinstance(end, steps.Assertion) and end.code is not Code.ASSERTION
+        phrases += [] if is_hazard or isinstance(end, steps.Jump) else [_fault_phrase(attempt)]
     if not phrases and (decision := _decision(transition)):
         span, phrases = decision[0], [decision[1]]
     if not events and not isinstance(attempt, Fault) and attempt.step.work:
@@ -98,10 +105,13 @@ def tell(machine: Machine, transition: Transition) -> Step:
     if finishes:
         phrases.append("finishes")
     changed = {slot: value for slot, value in attempt.written.items() if value != transition.before[slot]}
+    changes = _shown(machine, changed)
+    if machine.protocol.records:  # A change to the bookkeeping alone is none to the user.
+        old = _shown(machine, {slot: transition.before[slot] for slot in changed})
+        changes = {name: value for name, value in changes.items() if value != old[name]}
     text = listed(phrases) or f"goes through {attempt.step.label}"
     place = first_line(span or attempt.step.span)
     then = place if isinstance(attempt, Fault) else _place(machine, transition.after, attempt.agent)
-    changes = _shown(machine, changed)
     return Step(attempt.agent, attempt.step.label, place, text, events, changes, then, finishes)
 
 
@@ -111,23 +121,43 @@ def _place(machine: Machine, state: State, agent: str) -> Span | None:
 
 
 def _shown(machine: Machine, values: dict[int, Value]) -> dict[str, str]:
-    slots = machine.layout.slots
-    return {
-        slots[index].title: brief(value, 1000) for index, value in values.items() if slots[index].variable
-    }
+    protocol, shown = machine.protocol, {}
+    for index, value in values.items():
+        slot = machine.layout.slots[index]
+        if record := None if slot.agent else protocol.records.get(slot.name):
+            shown[record.id] = acts.described(record, value)
+        elif slot.variable and not (protocol.records and slot.name == HEARD):
+            shown[slot.title] = brief(seen_in(machine, index, value), 1000)
+    return shown
 
 
-def _events(machine: Machine, transition: Transition) -> Iterator[Event]:
+def seen_in(machine: Machine, slot: int, value: Value) -> Value:
+    """A slot's value, less what the messages in it rest on."""
+    is_channel = isinstance(machine.layout.slots[slot].target, Channel)
+    return messages_in(value, machine.protocol.topology) if is_channel else value
+
+
+def _events(machine: Machine, transition: Transition) -> Iterator[tuple[Event, str]]:
+    """With the words for each."""
     attempt, layout = transition.attempt, machine.layout
+    deeds = {deed.action: deed for deed in machine.deeds(attempt, transition.before)}
     for node in attempt.path[:-1]:
-        if isinstance(node, steps.Operation | steps.Write):
+        if isinstance(node, steps.Action):
+            yield from acts.told(machine, attempt, transition.before, deeds[node])
+        elif isinstance(node, steps.Operation) or (
+            isinstance(node, steps.Write) and node not in attempt.step.bookkeeping
+        ):
             names = [node.target.variable] if isinstance(node, steps.Operation) else steps.changed_by(node)
             for index in dict.fromkeys(layout.visible[attempt.agent][name] for name in names):
-                slot, old, new = layout.slots[index], transition.before[index], transition.after[index]
+                slot = layout.slots[index]
+                old, new = (
+                    seen_in(machine, index, state[index]) for state in (transition.before, transition.after)
+                )
                 kind, value = _effect(slot.target, attempt.agent, old, new)
                 rewrites = kind is EventKind.ASSIGN and isinstance(slot.target, Channel)
                 queue = tuple(map(brief, new)) if rewrites and isinstance(new, tuple) else None
-                yield Event(kind, slot.target.id if slot.target else slot.name, value, node.site, queue)
+                event = Event(kind, slot.target.id if slot.target else slot.name, value, node.site, queue)
+                yield event, _phrase(machine, event, transition.after)
 
 
 def _effect(target: Channel | Resource | None, agent: str, old: Value, new: Value) -> tuple[EventKind, str]:
@@ -179,6 +209,8 @@ def _decision(transition: Transition) -> tuple[Span, str] | None:
         return end.site, f"calls {excerpt(end.site).removeprefix('call ')}" if end.labels else "returns"
     for node, following in reversed(list(pairwise(path))):
         match node:
+            case _ if node in transition.attempt.step.bookkeeping:
+                pass
             case steps.Branch(condition=condition, then=then) if condition.span.text != "TRUE":
                 if then is not node.otherwise and following in steps.successors(node):
                     return (

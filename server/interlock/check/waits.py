@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from interlock.check.acts import public_values
+from interlock.check.lineage import marks
 from interlock.check.replay import blocked_attempts
-from interlock.check.story import Story, excerpt, first_line
+from interlock.check.story import Story, excerpt, first_line, seen_in
 from interlock.core import EventKind, Span, Wait, listed
 from interlock.pluscal.expressions import Expr
 from interlock.protocol import steps
 from interlock.protocol.standard import Op
 from interlock.protocol.steps import Node
-from interlock.semantics import Machine, State
+from interlock.semantics import Machine, Move, State, Value
 from interlock.semantics.mentions import names_in
 from interlock.semantics.values import brief
 from interlock.topology import Channel, Resource
@@ -28,7 +30,20 @@ class Stuck:
 
 def stuck_agents(story: Story, agents: list[str]) -> list[Stuck]:
     """Those of the agents that are blocked where the story ends."""
-    return [stuck for agent in agents if (stuck := _stuck(story, agent))]
+    machine = story.machine
+    ends = {agent: [a.path[-1] for a in blocked_attempts(machine, story.end, agent)] for agent in agents}
+    return [stuck for agent, nodes in ends.items() if (stuck := _stuck(story, agent, nodes))]
+
+
+def about_to_give_up(story: Story) -> list[Stuck]:
+    """The agents that can give up where the story ends, each told as if it had to wait."""
+    found = []
+    for agent in story.machine.protocol.agents:
+        moves = (each for each in story.machine.attempts(story.end, agent) if isinstance(each, Move))
+        tries = (action for move in moves for action in steps.given_up(move.path))
+        nodes: list[Node] = [node for action in tries for node in action.body if steps.can_block(node)]
+        found += [stuck] if (stuck := _stuck(story, agent, nodes)) else []
+    return found
 
 
 def wait_cycle(waits: Mapping[str, Stuck]) -> list[str]:
@@ -56,13 +71,18 @@ def values_in(machine: Machine, state: State, agent: str | None, expr: Expr) -> 
         else:
             slots = layout.by_agent.get(name, {}).items()
             found |= {layout.slots[slot].title: slot for other, slot in slots if other != agent}
-    shown = [f"{name} = {brief(state[slot])}" for name, slot in found.items()]
+    values: dict[str, Value] = {}
+    for name, slot in found.items():
+        record = machine.protocol.records.get(name)
+        values |= (
+            public_values(record, state[slot]) if record else {name: seen_in(machine, slot, state[slot])}
+        )
+    shown = [f"{name} = {brief(value)}" for name, value in values.items()]
     return ", ".join(shown[:_MOST_NAMED] + ["..."] * (len(shown) > _MOST_NAMED))
 
 
-def _stuck(story: Story, agent: str) -> Stuck | None:
-    attempts = blocked_attempts(story.machine, story.end, agent)
-    nodes = [node for node in dict.fromkeys(a.path[-1] for a in attempts) if not isinstance(node, steps.Jump)]
+def _stuck(story: Story, agent: str, ends: list[Node]) -> Stuck | None:
+    nodes = [node for node in dict.fromkeys(ends) if not isinstance(node, steps.Jump)]
     # Beside a real wait, a false `await` in another branch is only that branch's condition.
     operations = [node for node in nodes if isinstance(node, steps.Operation)]
     if not nodes:
@@ -71,6 +91,9 @@ def _stuck(story: Story, agent: str) -> Stuck | None:
     channels = [target for target in targets if isinstance(target, Channel)]
     reasons = [_for_resource(story, agent, target) for target in targets if isinstance(target, Resource)]
     reasons += [_for_message(story, agent, channels)] if channels else []
+    step = story.machine.step(story.end, agent)
+    if step and any(isinstance(node, steps.Guard) and node in step.bookkeeping for node in nodes):
+        reasons.append(_for_final_writes(story, agent))
     reasons = reasons or [_for_condition(story, agent, node) for node in nodes[:_MOST_NAMED]]
     text = "waits " + "; or ".join(goal + why for goal, why, _ in reasons)
     on = tuple(dict.fromkeys(other for _, _, others in reasons for other in others))
@@ -123,6 +146,19 @@ def _for_message(story: Story, agent: str, channels: list[Channel]) -> _Reason:
     if others == [agent]:
         fates = ["only it could send one"]
     return goal, f", but {', and '.join(fates)}", others
+
+
+def _for_final_writes(story: Story, agent: str) -> _Reason:
+    machine, open_writes = story.machine, sorted(marks(story.machine, story.end, agent))
+    writers = list(dict.fromkeys(mark.writer for mark in open_writes))
+    goal = f"for {_some(list(dict.fromkeys(mark.store for mark in open_writes)))} to be final"
+    if agent in writers:
+        return goal, ", but only it could confirm or retract its own write", [agent]
+    gone = [each for each in writers if machine.is_done(story.end, each) or each in story.crashed]
+    if gone:
+        fate = "crashed" if gone[0] in story.crashed else "finished"
+        return goal, f", but {gone[0]} has {fate} without confirming or retracting its write", gone[:1]
+    return goal, f", which takes a confirm or a retract by {_some(writers)}", writers
 
 
 def _for_condition(story: Story, agent: str, node: Node) -> _Reason:

@@ -74,10 +74,17 @@ class Reduction:
 
     def _stubborn_sets(self, state: Packed, turns: list[Turn]) -> Iterator[int]:
         rivals = [self.everyone if turn.cuts else turn.rivalry.agents(state) for turn in turns]
-        return (_closure(agent, rivals) for agent, turn in enumerate(turns) if turn.moves)
+        # To give up first would lead away from the state in which giving up is all that is left.
+        return (
+            self.everyone if turn.only_gives_up else _closure(agent, rivals)
+            for agent, turn in enumerate(turns)
+            if turn.moves
+        )
 
     def _alone(self, state: Packed, agent: int, turn: Turn) -> list[Packed]:
         """Where the agent gets to if it may go first, whatever the others do. Empty if it may not."""
+        if turn.only_gives_up:
+            return []
         if any(edge.accesses & self.takes for edge in turn.moves) and (ends := self._section(state, agent)):
             return list(ends)
         return [] if turn.rivalry.agents(state) else [state & edge.keep | edge.put for edge in turn.moves]

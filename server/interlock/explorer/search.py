@@ -114,6 +114,8 @@ class Search:
             unaccounted += len(following) + 1
             if turns is not None and not self._note_cuts(number, turns) and not following:
                 self._end(number)
+            elif turns is not None and self.space.machine.protocol.can_give_up:
+                self._note_standstill(number, turns)
 
     def _account(self) -> None:
         budget, size = self.space.budget, sys.getsizeof(self.states[-1]) if self.states else 0
@@ -140,6 +142,19 @@ class Search:
                 if fault and fault.code is not Code.DEADLOCK:
                     raise ErrorSightedError(Sighting(fault, number, None, edge))
         return bool(cuts)
+
+    def _note_standstill(self, number: int, turns: list[Turn]) -> None:
+        """A state that would be a deadlock if nobody could give up. Each set of such waits counts once."""
+        space, packed = self.space, self.states[number]
+        if not all(turn.only_gives_up for turn in turns if turn.moves or turn.cuts):
+            return
+        places = tuple(
+            packed & space.pc_masks[a] if turn.only_gives_up else None for a, turn in enumerate(turns)
+        )
+        if places not in self.warnings:
+            state = space.packing.unpack(packed)
+            if not all(space.machine.is_resting(state, agent) for agent in space.agents):
+                self.warnings[places] = Sighting(Counterexample(Code.MASKED_DEADLOCK, ()), number)
 
     def _end(self, number: int) -> None:
         state = self.space.packing.unpack(self.states[number])

@@ -16,7 +16,7 @@ from interlock.explorer.flow import Flow
 from interlock.explorer.footprints import CHANGES, Access, Footprints, members
 from interlock.explorer.packing import Packed, PackedView, Packing
 from interlock.protocol.standard import DONE
-from interlock.protocol.steps import Node
+from interlock.protocol.steps import Node, given_up
 from interlock.semantics import Attempt, Counterexample, Fault, Machine, Move, State, UndefinedError
 from interlock.semantics.layout import View
 from interlock.semantics.operators import as_sequence
@@ -52,6 +52,8 @@ class Turn:
     last_edge: Edge | None = None
     """The move into the state at fault, unless the fault is within the step."""
     rivalry: Rivalry = field(default_factory=Rivalry)
+    only_gives_up: bool = False
+    """It can move, but only by timing out or by finding a lock held."""
 
 
 def with_ways(attempts: list[Attempt]) -> Iterator[tuple[Way, Attempt]]:
@@ -130,6 +132,9 @@ class Space:
         attempts = self.machine.attempts(view, self.agents[agent])
         turn = self._turn(state, agent, attempts)
         turn.rivalry = self.conflicts.rivalry(view, agent, attempts)
+        if self.machine.protocol.can_give_up:
+            moves = [attempt for attempt in attempts if isinstance(attempt, Move)]
+            turn.only_gives_up = bool(moves) and all(given_up(move.path) for move in moves)
         turns[state & mask] = turn
         self._remembered += 1 + len(attempts)
         return turn

@@ -23,6 +23,7 @@ from interlock.semantics import (
 )
 from interlock.semantics.layout import View
 from interlock.semantics.operators import as_sequence
+from interlock.semantics.records import message_in
 from interlock.semantics.values import label_of
 
 _MEGABYTES = 500
@@ -84,7 +85,13 @@ class _Space(Space):
                 for node in attempt.path:
                     if isinstance(node, steps.Operation) and node.op is Op.SEND:
                         queue = as_sequence(attempt.written[self.machine.layout.of(node.target)])
-                        found.messages.add((name, node.target.id, label_of(queue[-1])))
+                        found.messages.add(
+                            (
+                                name,
+                                node.target.id,
+                                label_of(message_in(queue[-1], self.machine.protocol.topology)),
+                            )
+                        )
         turn = super()._turn(state, agent, attempts)
         turn.fault = None
         return turn

@@ -148,4 +148,10 @@ def shape(expr: Expr, renamed: Mapping[str, str] | None = None) -> Hashable:
             return expr.form, *(shape(part, renamed) for part in expr.arguments)
         case Call():
             return "call", *(shape(part, renamed) for part in children(expr))
+        case Binder():
+            bounds = tuple((bound.unpacks, *(name.name for name in bound.names)) for bound in expr.bounds)
+            return expr.form, bounds, *(shape(part, renamed) for part in children(expr))
+        case Let():
+            heads = tuple(tuple(name.name for name in (d.name, *d.parameters)) for d in expr.definitions)
+            return "let", heads, *(shape(part, renamed) for part in children(expr))
     return tuple(expr.span.text.split())

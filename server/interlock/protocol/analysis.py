@@ -12,6 +12,7 @@ from interlock.protocol.findings import tidied
 from interlock.protocol.lints import declarations, operations
 from interlock.protocol.lints.fixes import with_fixes
 from interlock.protocol.lints.labels import label_findings
+from interlock.protocol.lints.records import record_findings
 from interlock.protocol.lints.safety import safety_findings
 from interlock.protocol.lints.services import service_findings
 from interlock.protocol.lints.uses import name_findings
@@ -70,15 +71,16 @@ def _local_findings(binding: Binding) -> Iterator[Finding]:
     protocol = binding.protocol
     module, algorithm = protocol.module, protocol.algorithm
     yield from binding.of_operations
-    yield from macro_findings(algorithm)
+    yield from macro_findings(binding.vocabulary)
     yield from declarations.module_findings(module)
     yield from declarations.todo_findings(protocol)
-    yield from label_findings(module, binding.bodies)
+    yield from label_findings(protocol.topology, module, binding.bodies)
     yield from operations.step_findings(protocol)
     yield from operations.unreachable_findings(protocol)
     if module.sound:
         yield from binding.of_macro_calls
         yield from name_findings(module, algorithm, binding.bodies)
+        yield from record_findings(protocol, binding.bodies)
 
 
 def _overall_findings(binding: Binding) -> Iterator[Finding]:

@@ -10,6 +10,7 @@ from interlock.protocol.macros import Expander
 from interlock.protocol.model import Protocol, Role, assigned_variables
 from interlock.protocol.properties import PropertyReader
 from interlock.protocol.step_builder import StepBuilder, first_label
+from interlock.protocol.vocabulary import Vocabulary
 from interlock.topology import Topology
 
 
@@ -21,6 +22,7 @@ class Binding:
     """
 
     protocol: Protocol
+    vocabulary: Vocabulary
     bodies: Mapping[tree.Owner, tree.Block]
     """With the user's macros expanded."""
     of_operations: Findings
@@ -33,7 +35,9 @@ def bind(topology: Topology, module: Module, algorithm: tree.Algorithm, config: 
     constants = bind_constants(topology, module, config, of_settings)
     definitions = definitions_of(module, constants)
 
-    expander, builder = Expander(algorithm, of_macro_calls), StepBuilder(topology, module, of_operations)
+    vocabulary = Vocabulary(topology, algorithm)
+    expander = Expander(algorithm, of_macro_calls, vocabulary.acts)
+    builder = StepBuilder(vocabulary, module, of_operations)
     bodies = {owner: expander.expand(owner.body) for owner in algorithm.owners}
     graphs = {owner: builder.build(body, owner.span) for owner, body in bodies.items()}
     callable_steps = {label: step for each in algorithm.procedures for label, step in graphs[each].items()}
@@ -49,4 +53,4 @@ def bind(topology: Topology, module: Module, algorithm: tree.Algorithm, config: 
 
     properties = PropertyReader(topology, definitions, assigned_variables(roles), of_settings).read(config)
     protocol = Protocol(topology, module, algorithm, constants, definitions, roles, properties)
-    return Binding(protocol, bodies, of_operations, of_macro_calls, of_settings)
+    return Binding(protocol, vocabulary, bodies, of_operations, of_macro_calls, of_settings)

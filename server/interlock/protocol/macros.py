@@ -1,6 +1,6 @@
 """Expands the user's own macros. Calls of the standard ones stay, since they are the operations."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from interlock.core import (
@@ -12,11 +12,14 @@ from interlock.core import (
     Fix,
     Span,
     counted,
+    listed,
 )
 from interlock.pluscal import tree
 from interlock.pluscal.expressions import Expr, children, substitute
+from interlock.protocol.acts import ACTS
 from interlock.protocol.findings import Findings
-from interlock.protocol.standard import OPS, is_unaltered
+from interlock.protocol.standard import OPS
+from interlock.protocol.vocabulary import Vocabulary
 
 _MOST_EXPANDED = 100_000
 
@@ -24,15 +27,23 @@ _MOST_EXPANDED = 100_000
 class Expander:
     """In an expanded block, each statement from a macro has the span of the outermost call."""
 
-    def __init__(self, algorithm: tree.Algorithm, findings: Findings) -> None:
+    def __init__(self, algorithm: tree.Algorithm, findings: Findings, acts: Collection[str] = ()) -> None:
+        """`acts` are those that are standard macros in this workspace."""
         self.findings = findings
+        self.acts = acts
         self.macros = {macro.name.name: macro for macro in algorithm.macros}
-        self.known = {*self.macros, *OPS}
+        self.known = {*self.macros, *OPS, *acts}
         self.procedures = {procedure.name.name for procedure in algorithm.procedures}
         self.budget = _MOST_EXPANDED
 
     def expand(self, block: tree.Block) -> tree.Block:
         return tuple(self._block(block, {}, None, 0))
+
+    def body_of(self, call: tree.MacroCall) -> tree.Block:
+        """What a call stands for, even that of a standard macro."""
+        macro = self.macros[call.macro.name]
+        values = dict(zip((parameter.name for parameter in macro.parameters), call.arguments, strict=True))
+        return tuple(self._block(macro.body, values, call.span, 0))
 
     def _block(
         self, block: tree.Block, values: Mapping[str, Expr], site: Span | None, depth: int
@@ -91,9 +102,10 @@ class Expander:
             self.findings.append(Finding(Code.UNKNOWN_NAME, message, call.macro.span))
         elif len(arguments) != len(macro.parameters):
             message = f"{name} takes {counted(len(macro.parameters), 'argument')}, not {len(arguments)}"
-            usage = f"{name}({', '.join(parameter.name for parameter in macro.parameters)})"
+            own = (parameter.name for parameter in macro.parameters)
+            usage = f"{name}({', '.join(ACTS[name].parameters if name in self.acts else own)})"
             self.findings.append(Finding(Code.WRONG_ARGUMENTS, message, call.span, f"it is {usage}"))
-        elif name in OPS:
+        elif name in OPS or name in self.acts:
             yield tree.MacroCall(site, call.macro, arguments)
             return
         else:
@@ -106,9 +118,10 @@ class Expander:
 
     def _unknown(self, call: tree.MacroCall) -> None:
         name, span = call.macro.name, call.macro.span
-        if name in OPS:
+        if name in OPS or (name in ACTS and name not in self.procedures):
             message = f"the standard macro {name} is not in this file"
-            detail = f"`interlock scaffold` adds it, once ir.json has a {OPS[name].noun}"
+            needed = OPS[name].noun if name in OPS else ACTS[name].needs
+            detail = f"`interlock scaffold` adds it, once ir.json has a {needed}"
             self.findings.append(Finding(Code.UNKNOWN_NAME, message, span, detail))
         elif name in self.procedures:
             fix = Fix("Insert call", (Edit(span.before, "call "),))
@@ -132,11 +145,19 @@ class Expander:
             raise FindingError(Finding(Code.TOO_LARGE, "the macros expand into too much code", site))
 
 
-def macro_findings(algorithm: tree.Algorithm) -> Iterator[Finding]:
+def macro_findings(vocabulary: Vocabulary) -> Iterator[Finding]:
+    algorithm = vocabulary.algorithm
+    altered = [m for m in algorithm.macros if m.name.name in vocabulary.texts and not vocabulary.is_intact(m)]
+    # One change to ir.json can outdate many macros.
+    if outdated := [macro.name for macro in altered if vocabulary.is_outdated(macro)]:
+        names = listed(name.name for name in outdated)
+        message = f"{names} no longer {'fit' if outdated[1:] else 'fits'} ir.json"
+        detail = "the built-in checks rely on the standard macros; `interlock scaffold` writes them anew"
+        yield Finding(Code.ALTERED_MACRO, message, outdated[0].span, detail)
     for macro in algorithm.macros:
         name = macro.name.name
-        if name in OPS and not is_unaltered(macro):
-            text = OPS[name].definition.replace("\n", macro.span.source.newline)
+        if macro in altered and macro.name not in outdated:
+            text = vocabulary.texts[name].replace("\n", macro.span.source.newline)
             yield Finding(
                 Code.ALTERED_MACRO,
                 f"{name} is not the standard macro, on which the built-in checks rely",

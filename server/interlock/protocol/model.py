@@ -8,8 +8,9 @@ from interlock.core import Span
 from interlock.pluscal import tree
 from interlock.pluscal.config import Constant
 from interlock.pluscal.expressions import Apply, Definition, Expr, Literal
+from interlock.protocol.acts import records_of
 from interlock.protocol.steps import StepGraph, Write, changed_by
-from interlock.topology import Channel, Resource, Topology
+from interlock.topology import Channel, Resource, Store, Tool, Topology
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +76,15 @@ class Protocol:
         return shared_variables(self.topology)
 
     @cached_property
+    def records(self) -> Mapping[str, Store | Tool]:
+        return records_of(self.topology)
+
+    @cached_property
+    def can_give_up(self) -> bool:
+        actions = (action for role in self.roles for step in role.steps.values() for action in step.actions)
+        return any(action.act.attempts for action in actions)
+
+    @cached_property
     def assigned_directly(self) -> frozenset[str]:
         """The channels and resources that something other than a standard macro changes."""
         return frozenset(assigned_variables(self.roles) & self.shared.keys())
@@ -87,7 +97,8 @@ def shared_variables(topology: Topology) -> dict[str, Channel | Resource]:
 
 
 def assigned_variables(roles: tuple[Role, ...]) -> set[str]:
-    nodes = (node for role in roles for step in role.steps.values() for node in step.nodes)
+    steps = (step for role in roles for step in role.steps.values())
+    nodes = (node for step in steps for node in step.nodes if node not in step.bookkeeping)
     return {name for node in nodes if isinstance(node, Write) for name in changed_by(node)}
 
 

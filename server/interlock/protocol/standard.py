@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from enum import StrEnum
-from functools import cache
 
-from interlock.core import EventKind, Source
-from interlock.pluscal import parse_module, tree
+from interlock.core import EventKind
+from interlock.pluscal import tree
 from interlock.pluscal.expressions import shape
-from interlock.topology import Channel, Resource, ResourceKind, Topology
+from interlock.topology import Channel, Resource, ResourceKind, Store, Tool, Topology
 
 FREE = "FREE"
 DONE = "Done"
@@ -61,32 +60,29 @@ _MACROS = {
 }
 
 
-def noun_of(target: Channel | Resource) -> str:
+def noun_of(target: Channel | Resource | Store | Tool) -> str:
     """As in `Op.noun`."""
-    return "channel" if isinstance(target, Channel) else target.kind.lower()
+    return target.kind.lower() if isinstance(target, Resource) else type(target).__name__.lower()
 
 
-def is_unaltered(macro: tree.Macro) -> bool:
-    """Whether a macro with a standard name has the standard body. Layout and parameter names are free."""
-    return _shape(macro) == _standard_shapes()[macro.name.name]
+def is_same_macro(macro: tree.Macro, other: tree.Macro) -> bool:
+    """Layout and parameter names are free."""
+    return _shape(macro) == _shape(other)
 
 
 def _shape(macro: tree.Macro) -> object:
     numbered = {parameter.name: f"#{index}" for index, parameter in enumerate(macro.parameters)}
-    return len(numbered), tuple(
-        (type(statement), *(shape(expr, numbered) for expr in tree.expressions(statement)))
-        for statement in macro.body
-    )
 
+    def of(statement: tree.Statement) -> object:
+        bound = statement.variables if isinstance(statement, tree.With) else ()
+        return (
+            statement.macro.name if isinstance(statement, tree.MacroCall) else type(statement),
+            [(variable.name.name, variable.chosen) for variable in bound],
+            [shape(expr, numbered) for expr in tree.expressions(statement)],
+            [list(map(of, block)) for block in tree.blocks(statement)],
+        )
 
-@cache
-def _standard_shapes() -> dict[str, object]:
-    macros = "\n".join(op.definition for op in Op)
-    module, _ = parse_module(
-        Source("", f"---- MODULE M ----\n(* --algorithm M {{ {macros} {{ skip }} }} *)\n====")
-    )
-    assert module.algorithm
-    return {macro.name.name: _shape(macro) for macro in module.algorithm.macros}
+    return len(numbered), list(map(of, macro.body))
 
 
 def initial_text(target: Channel | Resource) -> str:

@@ -6,14 +6,15 @@ the graph is no larger than the text. A node's `site` is in the process, even if
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeGuard
 
-from interlock.core import Span
+from interlock.core import Code, Span
 from interlock.pluscal.expressions import Expr, Literal, root_variable
 from interlock.pluscal.tree import Variable
+from interlock.protocol.acts import Act, Target
 from interlock.protocol.standard import Op
 from interlock.topology import Channel, Resource
 
@@ -25,6 +26,21 @@ class Operation:
     target: Channel | Resource
     argument: Expr | None
     """The message of a send, or where a receive puts it."""
+    next: Node
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Action:
+    """Names an act. It does nothing itself: the nodes of the macro's body follow it."""
+
+    site: Span
+    act: Act
+    target: Target | None
+    argument: Expr | None
+    """The value of a commit, or the key of an effect."""
+    output: Expr | None
+    """The variable that is given the `ok` or the `result`, or the value that is read."""
+    body: frozenset[Node]
     next: Node
 
 
@@ -48,6 +64,7 @@ class Assertion:
     site: Span
     condition: Expr
     next: Node
+    code: Code = Code.ASSERTION
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -85,7 +102,7 @@ class Transfer:
     """The labels that it makes reachable."""
 
 
-Node = Operation | Write | Guard | Assertion | Bind | Branch | Choice | Jump | Transfer
+Node = Operation | Action | Write | Guard | Assertion | Bind | Branch | Choice | Jump | Transfer
 
 
 def successors(node: Node) -> tuple[Node, ...]:
@@ -126,6 +143,12 @@ def can_block(node: Node) -> TypeGuard[Operation]:
     return isinstance(node, Operation) and node.op.can_block
 
 
+def given_up(path: Sequence[Node]) -> list[Action]:
+    """The receives that time out on a path, and the locks that it tries and finds held."""
+    tries = (node for node in path if isinstance(node, Action) and node.act.attempts)
+    return [each for each in tries if not any(can_block(node) for node in each.body.intersection(path))]
+
+
 def reachable(start: Node, stop: Callable[[Node], bool] = lambda _: False) -> Iterator[Node]:
     """Each node that a path from `start` passes, once. A path goes no further than a node to `stop` at."""
     seen, pending = set(), [start]
@@ -143,6 +166,8 @@ class StepGraph:
     start: Node
     work: str
     """What the agent does here, in the words of the user's comment. May be empty."""
+    bookkeeping: frozenset[Node] = frozenset()
+    """The nodes that a standard macro puts here, which are not for the user to see."""
 
     @cached_property
     def nodes(self) -> tuple[Node, ...]:
@@ -153,9 +178,16 @@ class StepGraph:
         return tuple(node for node in self.nodes if isinstance(node, Operation))
 
     @cached_property
+    def actions(self) -> tuple[Action, ...]:
+        return tuple(node for node in self.nodes if isinstance(node, Action))
+
+    @cached_property
     def awaited_channels(self) -> tuple[Channel, ...]:
         """The channels that an agent waits on here. Empty if it may be waiting for a resource instead."""
-        targets = [node.target for node in reachable(self.start, can_block) if can_block(node)]
+        first = list(reachable(self.start, can_block))
+        if any(isinstance(node, Action) and node.act is Act.AWAIT_FINAL for node in first):
+            return ()
+        targets = [node.target for node in first if can_block(node)]
         channels = [target for target in targets if isinstance(target, Channel)]
         return tuple(dict.fromkeys(channels)) if len(channels) == len(targets) else ()
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from interlock.pluscal.tree import Variable
 from interlock.protocol import Protocol
+from interlock.protocol.acts import Target
 from interlock.semantics.values import Value
 from interlock.topology import Channel, Resource
 
@@ -62,5 +63,5 @@ class Layout:
         self.slots.append(slot)
         return len(self.slots) - 1
 
-    def of(self, target: Channel | Resource) -> int:
+    def of(self, target: Target) -> int:
         return self.globals[target.variable]

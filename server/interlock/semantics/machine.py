@@ -1,20 +1,24 @@
 """A protocol as a state machine: where it starts, how it moves, and what holds of a state."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from interlock.core import Code
 from interlock.protocol import Protocol
+from interlock.protocol.bookkeeping import TIMEOUT
 from interlock.protocol.model import Invariant
 from interlock.protocol.standard import DONE, FREE
 from interlock.protocol.steps import StepGraph
+from interlock.semantics.deeds import Deed, deeds
 from interlock.semantics.errors import ExpressionError, UndefinedError
 from interlock.semantics.evaluator import Evaluator
 from interlock.semantics.layout import Layout, State, View
 from interlock.semantics.moves import Attempt, Blocked, Stepper
-from interlock.semantics.operators import as_sequence
-from interlock.semantics.values import Value
-from interlock.topology import Channel, Resource
+from interlock.semantics.operators import as_sequence, updated
+from interlock.semantics.records import message_in
+from interlock.semantics.values import Value, truth
+from interlock.topology import Channel, Resource, Tool
 
 
 class Machine:
@@ -58,6 +62,26 @@ class Machine:
         step = self.step(state, agent)
         return self.stepper.attempts(state, agent, step) if step else []
 
+    def deeds(self, attempt: Attempt, before: View) -> list[Deed]:
+        return list(deeds(self.layout, attempt, before))
+
+    def timeouts(self, state: View, agent: str, tool: Tool) -> list[Attempt]:
+        """The ways through an agent's step in which its call of a tool times out, whatever `ir.json` says."""
+        slot = self.layout.of(tool)
+
+        def allowing(record: Value, may_time_out: bool) -> Value:
+            return updated(record, ["may_time_out"], lambda _: truth(may_time_out))
+
+        forced = {index: state[index] for index in range(len(self.layout.slots))}
+        forced[slot] = allowing(state[slot], True)
+        found = []
+        for attempt in self.attempts(forced, agent):
+            if any(d.action.target is tool and d.result == TIMEOUT for d in self.deeds(attempt, forced)):
+                written = attempt.written
+                restored = {slot: allowing(written[slot], tool.may_time_out)} if slot in written else {}
+                found.append(replace(attempt, written={**written, **restored}))
+        return found
+
     def is_done(self, state: View, agent: str) -> bool:
         return state[self.layout.pc[agent]] == DONE
 
@@ -82,6 +106,10 @@ class Machine:
 
     def queue(self, state: View, channel: Channel) -> tuple[Value, ...]:
         return as_sequence(state[self.layout.of(channel)])
+
+    def messages(self, state: View, channel: Channel) -> tuple[Value, ...]:
+        """The queue, less what each message rests on."""
+        return tuple(message_in(entry, self.protocol.topology) for entry in self.queue(state, channel))
 
     def held_locks(self, state: State) -> list[Resource]:
         return [lock for lock in self.protocol.topology.locks if state[self.layout.of(lock)] != FREE]

@@ -1,12 +1,14 @@
 """What an agent can do next: each way through its current step, and how that way ends."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 
 from interlock.core import Code, Span
 from interlock.pluscal.expressions import Apply, Expr, Name
 from interlock.pluscal.tree import Variable
 from interlock.protocol import steps
+from interlock.protocol.bookkeeping import SENT_BASIS
 from interlock.protocol.standard import FREE, Op
 from interlock.protocol.steps import Node, StepGraph
 from interlock.semantics import operators
@@ -14,10 +16,13 @@ from interlock.semantics.errors import UndefinedError, UnsupportedError
 from interlock.semantics.evaluator import Evaluator, Scope
 from interlock.semantics.layout import State, View
 from interlock.semantics.operators import as_int, as_sequence, as_set
+from interlock.semantics.records import entry_for, message_in, messages_in
 from interlock.semantics.values import UNSET, Value, label_of, ordered
 from interlock.topology import Channel, Resource, ResourceKind
 
 _MOST_NODES = 200_000
+
+_Given = tuple[tuple[steps.Action, Value], ...]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -27,6 +32,8 @@ class Attempt:
     path: tuple[Node, ...]
     """The nodes passed. The last one is where the attempt ends."""
     written: Mapping[int, Value]
+    given: _Given = field(default=(), kw_only=True)
+    """The value or key of each act on the path."""
 
     def after(self, state: State) -> State:
         values = list(state)
@@ -58,34 +65,51 @@ class Stepper:
     def __init__(self, evaluator: Evaluator) -> None:
         self.evaluator = evaluator
         self.layout = evaluator.layout
+        self.topology = evaluator.protocol.topology
 
     def attempts(self, state: View, agent: str, step: StepGraph) -> list[Attempt]:
         """Raises `UnsupportedError`."""
         ended: list[Attempt] = []
-        pending: list[tuple[tuple[Node, ...], Scope]] = [((step.start,), self.evaluator.scope(state, agent))]
+        pending: list[tuple[tuple[Node, ...], Scope, _Given]]
+        pending = [((step.start,), self.evaluator.scope(state, agent), ())]
         for _ in range(_MOST_NODES):
             if not pending:
                 return ended
-            path, scope = pending.pop()
+            path, scope, given = pending.pop()
             node = path[-1]
             if isinstance(node, steps.Jump):
-                move = Move(agent, step, path, {**scope.written, self.layout.pc[agent]: node.label})
+                move = Move(
+                    agent, step, path, {**scope.written, self.layout.pc[agent]: node.label}, given=given
+                )
                 ended.append(self._off_topology(move, state) or move)
                 continue
+            if isinstance(node, steps.Action) and node.argument:
+                # If it has no value, the body fails where it uses it, just as in TLC.
+                with suppress(UndefinedError):
+                    given += ((node, self.evaluator.value(node.argument, scope)),)
             try:
                 onward = list(self._onward(node, scope, agent))
             except UndefinedError as error:
                 span = error.span if error.span and node.site.contains(error.span) else node.site
                 ended.append(
-                    Fault(agent, step, path, scope.written, Code.EVALUATION, span, reason=error.text)
+                    Fault(
+                        agent,
+                        step,
+                        path,
+                        scope.written,
+                        Code.EVALUATION,
+                        span,
+                        reason=error.text,
+                        given=given,
+                    )
                 )
                 continue
             except UnsupportedError as error:
                 error.span = error.span or node.site
                 raise
-            pending += (((*path, following), inner) for following, inner in reversed(onward))
+            pending += (((*path, following), inner, given) for following, inner in reversed(onward))
             if not onward:
-                ended.append(_stopped(agent, step, path, scope.written))
+                ended.append(_stopped(agent, step, path, scope.written, given))
         raise UnsupportedError("a step with this many ways through it", step.span)
 
     def _onward(self, node: Node, scope: Scope, agent: str) -> Iterator[tuple[Node, Scope]]:
@@ -94,6 +118,8 @@ class Stepper:
             case steps.Operation():
                 if (after := self._operate(node, scope, agent)) is not None:
                     yield node.next, after
+            case steps.Action():
+                yield node.next, scope
             case steps.Write():
                 after = scope
                 for target, value in zip(node.targets, node.values, strict=True):
@@ -125,9 +151,13 @@ class Stepper:
         old = scope.read(slot)
         match node.op:
             case Op.SEND if node.argument:
-                return _written(scope, slot, (*as_sequence(old), self.evaluator.value(node.argument, scope)))
+                entry = self.evaluator.value(node.argument, scope)
+                if self.topology.has_retractions:
+                    entry = entry_for(entry, self.evaluator.value(Name(node.site, SENT_BASIS), scope))
+                return _written(scope, slot, (*as_sequence(old), entry))
             case Op.RECEIVE if node.argument and (queue := as_sequence(old)):
-                return _written(self._assign(node.argument, queue[0], scope, scope), slot, queue[1:])
+                message = message_in(queue[0], self.topology)
+                return _written(self._assign(node.argument, message, scope, scope), slot, queue[1:])
             case Op.ACQUIRE_LOCK if operators.equal(old, FREE):
                 return _written(scope, slot, agent)
             case Op.RELEASE_LOCK if operators.equal(old, agent):
@@ -158,11 +188,13 @@ class Stepper:
     def _off_topology(self, move: Move, state: View) -> Fault | None:
         """Judged by the step's effect, so that it also covers a channel or lock that is assigned directly."""
         for slot, new in move.written.items():
-            target = self.layout.slots[slot].target
-            if target and (code := _breach(target, move.agent, state[slot], new)):
-                return Fault(
-                    move.agent, move.step, move.path, move.written, code, site_of(target, move.path), target
-                )
+            if target := self.layout.slots[slot].target:
+                change = (messages_in(value, self.topology) for value in (state[slot], new))
+                if code := _breach(target, move.agent, *change):
+                    site = site_of(target, move.path)
+                    return Fault(
+                        move.agent, move.step, move.path, move.written, code, site, target, given=move.given
+                    )
         return None
 
 
@@ -170,13 +202,15 @@ def _written(scope: Scope, slot: int, value: Value) -> Scope:
     return Scope(scope.state, {**scope.written, slot: value}, scope.variables, scope.bound)
 
 
-def _stopped(agent: str, step: StepGraph, path: tuple[Node, ...], written: Mapping[int, Value]) -> Attempt:
+def _stopped(
+    agent: str, step: StepGraph, path: tuple[Node, ...], written: Mapping[int, Value], given: _Given
+) -> Attempt:
     match path[-1]:
-        case steps.Assertion(site=site):
-            return Fault(agent, step, path, written, Code.ASSERTION, site)
+        case steps.Assertion(site=site, code=code):
+            return Fault(agent, step, path, written, code, site, given=given)
         case steps.Operation(op=Op.RELEASE_LOCK, site=site, target=lock):
-            return Fault(agent, step, path, written, Code.FOREIGN_RELEASE, site, lock)
-    return Blocked(agent, step, path, written)
+            return Fault(agent, step, path, written, Code.FOREIGN_RELEASE, site, lock, given=given)
+    return Blocked(agent, step, path, written, given=given)
 
 
 def _breach(target: Channel | Resource, agent: str, old: Value, new: Value) -> Code | None:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from interlock.core import Code
 from interlock.pluscal.expressions import Expr
 from interlock.protocol import Protocol
+from interlock.protocol.bookkeeping import MESSAGE
 from interlock.protocol.lints.safety import PRIVATE_PREFIX
 from interlock.protocol.model import Invariant, Role, written_label
 from interlock.protocol.standard import DONE, FREE, Op
@@ -150,7 +151,8 @@ def _is_resting(protocol: Protocol, agent: str, is_service: bool, renames: Renam
 
 
 def _moves(protocol: Protocol, role: Role, renames: Renames) -> str:
-    checks = [check for target in _unproven(protocol, role) if (check := _keeps_to(target))]
+    carries = protocol.topology.has_retractions
+    checks = [check for target in _unproven(protocol, role) if (check := _keeps_to(target, carries))]
     return f"\\E {_among(_AGENT, role.agents)}: " + " /\\ ".join(
         [_action(protocol, role, _AGENT, renames), *checks]
     )
@@ -169,7 +171,7 @@ def _unproven(protocol: Protocol, role: Role) -> Iterator[Channel | Resource]:
     return (protocol.shared[variable] for variable in sorted(doubtful))
 
 
-def _keeps_to(target: Channel | Resource) -> str:
+def _keeps_to(target: Channel | Resource, carries_basis: bool) -> str:
     """The same test of a step's effect that `semantics.moves` makes."""
     old, new = target.variable, f"{target.variable}'"
     if isinstance(target, Resource):
@@ -181,9 +183,12 @@ def _keeps_to(target: Channel | Resource) -> str:
     sends = f"Len({new}) >= Len({old}) /\\ {_among(_AGENT, target.senders)}"
     receives = f"Len({new}) <= Len({old}) /\\ {_among(_AGENT, target.receivers)}"
     labels = ", ".join(f"ToString({encoded(label)})" for label in target.labels)
-    declared = f"\\A {_INDEX} \\in 1..Len({new}): {_LABEL}({new}[{_INDEX}]) \\in {{{labels}}}"
+    message = f"{new}[{_INDEX}]" + f".{MESSAGE}" * carries_basis
+    declared = f"\\A {_INDEX} \\in 1..Len({new}): {_LABEL}({message}) \\in {{{labels}}}"
+    # Anyone's retraction changes what a message rests on, and nothing may assign such a channel directly.
+    is_unchanged = f"Len({new}) = Len({old})" if carries_basis else f"{new} = {old}"
     return (
-        f"(IF {new} = {old} THEN TRUE"
+        f"(IF {is_unchanged} THEN TRUE"
         f" ELSE IF ~(({sends}) \\/ ({receives})) THEN {_fail(Code.WRONG_ENDPOINT, _AGENT)}"
         f" ELSE IF {declared} THEN TRUE ELSE {_fail(Code.UNDECLARED_LABEL, _AGENT)})"
     )

@@ -4,6 +4,8 @@ import re
 from dataclasses import replace
 
 from interlock.core import Code, Finding
+from interlock.protocol import Protocol
+from interlock.protocol.steps import Assertion
 from interlock.semantics import Counterexample, Machine, Outcome
 from interlock.tlc import checks, places
 from interlock.tlc.private_copy import PrivateCopy
@@ -79,6 +81,8 @@ def _counterexample(machine: Machine, copy: PrivateCopy, output: TlcOutput) -> C
             return Counterexample(Code.INVARIANT, states, invariant=invariant)
     positions = "\n".join(error.text for error in output.errors if error.code == _POSITIONS)
     if fault := re.search(rf'"{copy.secret}",\s*"([\w-]+)",\s*(?:"(.*?)")?', words):
+        if fault[1] == Code.ASSERTION and fault[2] in _hazards(copy.protocol):
+            return Counterexample(Code(fault[2]), states)
         if fault[1] == Code.ASSERTION:
             return Counterexample(Code.ASSERTION, states, span=places.last_place(copy, fault[2] or ""))
         return Counterexample(Code(fault[1]), states, agent=decoded(fault[2]))
@@ -90,6 +94,12 @@ def _counterexample(machine: Machine, copy: PrivateCopy, output: TlcOutput) -> C
         )
         return Counterexample(Code.EVALUATION, states, span=span, reason=tidied(copy, first.text))
     return None
+
+
+def _hazards(protocol: Protocol) -> set[Code]:
+    """The codes that the macros of its stores and tools assert, each with the code as its message."""
+    nodes = (node for role in protocol.roles for step in role.steps.values() for node in step.nodes)
+    return {node.code for node in nodes if isinstance(node, Assertion)} - {Code.ASSERTION}
 
 
 def _words(output: TlcOutput) -> str:

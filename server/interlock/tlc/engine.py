@@ -17,9 +17,10 @@ def run_tlc(
     machine: Machine, *, timeout: float, control: Control, java: str | None = None, jar: str | None = None
 ) -> Outcome:
     top = machine.protocol.algorithm.header
+    masked = (Code.MASKED_DEADLOCK,) if machine.protocol.can_give_up else ()
     try:
         with open_run(find_toolchain(java, jar), timeout=timeout, control=control) as run:
-            return replace(_checked(machine, run), unchecked=_UNCHECKED)
+            return replace(_checked(machine, run), unchecked=_UNCHECKED + masked)
     except LimitError as limit:
         return Outcome(limit.states, findings=(Finding(Code.INCOMPLETE, str(limit), top),))
     except ToolchainError as error:

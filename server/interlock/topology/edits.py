@@ -23,8 +23,10 @@ def add_label(topology: Topology, channel: Channel, label: str) -> Edit:
 
 
 def add_entry(source: Source, section: str, entry: dict[str, object]) -> Edit:
-    """Adds an agent, resource or channel, written like its neighbours. The file must fit the schema."""
+    """Adds an entry to a list such as `agents`, written like its neighbours. The file must fit the schema."""
     root = parse_json(source)
+    if section not in root.value:
+        return _appended(root, f'"{section}": [{{ {json.dumps(entry, ensure_ascii=False)[1:-1]} }}]')
     model = (root.entries(section) or root.entries("agents"))[-1]
     if model.span.line == model.span.after.line:
         text = json.dumps(entry, ensure_ascii=False)

@@ -1,10 +1,13 @@
 """`Protocol.tla` declares what `ir.json` does, and every agent has one finished process."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from interlock.core import Code, Edit, Finding, Fix, Note, listed
-from interlock.pluscal import Module, tree
-from interlock.pluscal.expressions import Apply, Definition, Literal
+from interlock.pluscal import Module, parse_expression, tree
+from interlock.pluscal.expressions import Apply, Definition, Literal, shape
+from interlock.protocol import bookkeeping
+from interlock.protocol.acts import records_of
 from interlock.protocol.constants import unfold
 from interlock.protocol.model import Protocol, Role, shared_variables
 from interlock.protocol.standard import initial_text, quoted
@@ -38,6 +41,28 @@ def variable_findings(
             fix = Fix(f"Change to {name} = {wanted}", (Edit(variable.span, f"{name} = {wanted}"),))
             message = f"{name} must start as {wanted}, to agree with ir.json"
             yield Finding(Code.DECLARATION_MISMATCH, message, variable.span, notes=notes, fixes=(fix,))
+    for name, wanted in bookkeeping.declarations(topology).items():
+        record = records_of(topology).get(name)
+        variable, subject = declared.get(name), name if record else "a retractable store"
+        remarks = (Note(record.span, f"{record.id} is in ir.json"),) if record else ()
+        if variable is None:
+            message = (
+                f"{subject} is in ir.json, but the algorithm does not declare {'it' if record else name}"
+            )
+            yield Finding(Code.DECLARATION_MISMATCH, message, algorithm.header, _RUN_SCAFFOLD, remarks)
+        elif variable.chosen or not variable.value or shape(variable.value) != _shape_of(wanted):
+            text = f"{name} = {wanted}".replace("\n", variable.span.source.newline)
+            fix = Fix(f"Declare {name} as ir.json does", (Edit(variable.span, text),))
+            message = f"the declaration of {name} does not agree with ir.json"
+            yield Finding(
+                Code.DECLARATION_MISMATCH, message, variable.name.span, _RUN_SCAFFOLD, remarks, (fix,)
+            )
+
+
+@lru_cache(maxsize=256)
+def _shape_of(text: str) -> object:
+    expr = parse_expression(text)
+    return expr and shape(expr)
 
 
 def _initial_text(variable: tree.Variable, definitions: Mapping[str, Definition]) -> str | None:

@@ -4,23 +4,29 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from interlock.core import Code, Edit, Finding, Fix, Note, Span
+from interlock.core import Code, Edit, Finding, Fix, Note
 from interlock.pluscal import Module, tree
 from interlock.pluscal.expressions import Name, root_variable
+from interlock.protocol.acts import ACTS, HEARD, outputs_of, shared_changes, written
 from interlock.protocol.findings import MOST_FINDINGS, Findings
 from interlock.protocol.lints.names import own_variables
-from interlock.protocol.standard import DONE, Op
+from interlock.protocol.standard import DONE
+from interlock.topology import Topology
 
 _OWN_WORD = re.compile(r"(?:call|goto|return)\b")
 _RESERVED = (DONE, "Error")
 _ENDS_STEP = tree.Label | tree.Goto | tree.ProcedureCall | tree.Return
 _KEYWORD = {tree.Goto: "goto", tree.ProcedureCall: "call", tree.Return: "return"}
 
+_Changes = dict[str, tree.Statement]
 
-def label_findings(module: Module, bodies: Mapping[tree.Owner, tree.Block]) -> list[Finding]:
+
+def label_findings(
+    topology: Topology, module: Module, bodies: Mapping[tree.Owner, tree.Block]
+) -> list[Finding]:
     """`bodies` are expanded."""
     findings = Findings()
-    rules = _Rules(findings, taken=set(re.findall(r"\w+", module.plain.text)))
+    rules = _Rules(topology, findings, taken=set(re.findall(r"\w+", module.plain.text)))
     # The steps of every procedure share a table with those of each process.
     in_procedures: dict[str, tree.Label] = {}
     for owner, body in bodies.items():
@@ -61,15 +67,27 @@ def _check_jumps(
             findings.append(Finding(Code.SYNTAX, message, statement.span, fixes=fixes))
 
 
-def _assigned(statement: tree.Statement) -> list[str]:
+def _own_targets(statement: tree.Statement) -> list[str]:
+    """What the text itself shows to be assigned."""
     targets = statement.targets if isinstance(statement, tree.Assign) else ()
     if isinstance(statement, tree.MacroCall):
-        targets = statement.arguments[: 2 if statement.macro.name == Op.RECEIVE else 1]
+        targets = outputs_of(statement)
     return [root.name for target in targets if (root := root_variable(target))]
 
 
+def _clash(name: str, first: tree.Statement, second: tree.Statement) -> tuple[str, str]:
+    """Why two statements that both assign `name` need a label between them, and a note for the first."""
+    if isinstance(first, tree.MacroCall) and isinstance(second, tree.MacroCall):
+        has_act = first.macro.name in ACTS or second.macro.name in ACTS
+        if name == HEARD or (has_act and name not in _own_targets(second)):
+            message = f"{written(second)} cannot share a step with {written(first)}"
+            return message, "this is in the same step"
+    return f"{name} changes twice in one step", f"{name} first changes here"
+
+
 class _Rules:
-    def __init__(self, findings: Findings, taken: set[str]) -> None:
+    def __init__(self, topology: Topology, findings: Findings, taken: set[str]) -> None:
+        self.topology = topology
         self.findings = findings
         self.taken = taken
         """The names that a new label must avoid."""
@@ -83,9 +101,11 @@ class _Rules:
         own = own_variables(owner) if isinstance(owner, tree.Procedure) else ()
         self.restored = [variable.name.name for variable in own]
 
-    def block(
-        self, block: tree.Block, changed: dict[str, Span], needed: str, in_with: bool
-    ) -> dict[str, Span]:
+    def _assigned(self, statement: tree.Statement) -> list[str]:
+        shared = shared_changes(statement, self.topology) if isinstance(statement, tree.MacroCall) else []
+        return shared + _own_targets(statement)
+
+    def block(self, block: tree.Block, changed: _Changes, needed: str, in_with: bool) -> _Changes:
         """`changed` is what this step may have assigned so far; `needed` is why a label must come next."""
         previous: tree.Statement | None = None
         changed = dict(changed)
@@ -104,7 +124,9 @@ class _Rules:
                 isinstance(statement, tree.ProcedureCall) and statement.procedure.name == self.owner
             )
             assigned = (
-                self.restored if is_recursive or isinstance(statement, tree.Return) else _assigned(statement)
+                self.restored
+                if is_recursive or isinstance(statement, tree.Return)
+                else self._assigned(statement)
             )
             twice = next((name for name in assigned if name in changed), None)
             if needed or twice:
@@ -114,17 +136,21 @@ class _Rules:
             needed, previous = _needed_after(statement), statement
         return changed
 
-    def _statement(self, statement: tree.Statement, changed: dict[str, Span], in_with: bool) -> None:
+    def _statement(self, statement: tree.Statement, changed: _Changes, in_with: bool) -> None:
         """Adds what the statement may assign to `changed`."""
         in_with = in_with or isinstance(statement, tree.With)
         for inner in [self.block(block, changed, "", in_with) for block in tree.blocks(statement)]:
             if not isinstance(statement, tree.While):
                 changed |= inner
-        for name in _assigned(statement):
-            changed[name] = statement.span
-        if isinstance(statement, tree.Assign) and len(statement.targets) > 1:
-            counts = Counter(_assigned(statement))
-            whole = (target for target in statement.targets if isinstance(target, Name))
+        changed |= dict.fromkeys(self._assigned(statement), statement)
+        if isinstance(statement, tree.Assign | tree.MacroCall) and _own_targets(statement)[1:]:
+            counts = Counter(_own_targets(statement))
+            # The parts of one assignment may change different entries of a variable; a macro's may not.
+            whole = (
+                (target for target in statement.targets if isinstance(target, Name))
+                if isinstance(statement, tree.Assign)
+                else filter(None, map(root_variable, outputs_of(statement)))
+            )
             if twice := next((name for name in whole if counts[name.name] > 1), None):
                 message, detail = f"{twice.name} changes twice in one step", "keep one of the two"
                 self.findings.append(Finding(Code.MISSING_LABEL, message, statement.span, detail))
@@ -149,13 +175,13 @@ class _Rules:
         statement: tree.Statement,
         needed: str,
         twice: str | None,
-        changed: dict[str, Span],
+        changed: _Changes,
         in_with: bool,
     ) -> None:
         site = statement.span
         first = changed[twice] if twice and not needed else None
-        message = needed or f"{twice} changes twice in one step"
-        if in_with or first == site:
+        message, note = _clash(twice, first, statement) if twice and first else (needed, "")
+        if in_with or (first and first.span == site):
             detail = f"a {'with' if in_with else 'macro'} runs within one step, so move this part out of it"
             self.findings.append(Finding(Code.MISSING_LABEL, message, site, detail))
             return
@@ -168,7 +194,7 @@ class _Rules:
                 message,
                 first_line,
                 f"begin a new step here with a label, such as {name}:",
-                notes=(Note(first, f"{twice} first changes here"),) if first else (),
+                notes=(Note(first.span, note),) if first else (),
                 fixes=(Fix(f"Add the label {name}", (Edit(site.before, f"{name}: "),)),),
             )
         )

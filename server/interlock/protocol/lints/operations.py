@@ -5,11 +5,14 @@ from collections.abc import Iterator, Mapping
 from interlock.core import Code, Finding, Note, Span, listed
 from interlock.pluscal import tree
 from interlock.pluscal.expressions import Apply, Expr, Name, children, walk
+from interlock.protocol.acts import Act
 from interlock.protocol.findings import Findings
 from interlock.protocol.model import Protocol, written_label
-from interlock.protocol.standard import DONE, Op, quoted
-from interlock.protocol.steps import Node, Operation, StepGraph, successors
+from interlock.protocol.standard import DONE, Op, noun_of, quoted
+from interlock.protocol.steps import Action, Node, Operation, StepGraph, successors
 from interlock.topology import Channel
+
+_UNUSED = {"channel": Code.UNUSED_CHANNEL, "store": Code.UNUSED_STORE, "tool": Code.UNUSED_TOOL}
 
 
 def step_findings(protocol: Protocol) -> list[Finding]:
@@ -53,24 +56,30 @@ def _check_message(message: Expr, channel: Channel, findings: Findings) -> None:
 
 
 def _split_findings(step: StepGraph) -> Iterator[Finding]:
-    if len(step.operations) < 2:
+    if len(step.operations) + len(step.actions) < 2:
         return
     seen: set[tuple[Node, bool]] = set()
-    pending: list[tuple[Node, Operation | None]] = [(step.start, None)]
+    pending: list[tuple[Node, Operation | Action | None]] = [(step.start, None)]
     while pending:
         node, earlier = pending.pop()
         if (node, earlier is None) in seen:
             continue
         seen.add((node, earlier is None))
-        if isinstance(node, Operation):
-            if earlier and node.op.can_block:
+        if isinstance(node, Operation | Action) and node not in step.bookkeeping:
+            if earlier and (node.op.can_block if isinstance(node, Operation) else node.act.waits):
                 yield _split(step, earlier, node)
-            earlier = node
+            if isinstance(node, Operation) or not (node.act.only_asks or node.act is Act.FORGET):
+                earlier = node
         pending += ((following, earlier) for following in successors(node))
 
 
-def _split(step: StepGraph, earlier: Operation, waiting: Operation) -> Finding:
-    first, second = (f"{operation.op}({operation.target.variable})" for operation in (earlier, waiting))
+def _written(node: Operation | Action) -> str:
+    macro = node.op if isinstance(node, Operation) else node.act
+    return f"{macro}({node.target.variable if node.target else ''})"
+
+
+def _split(step: StepGraph, earlier: Operation | Action, waiting: Operation | Action) -> Finding:
+    first, second = map(_written, (earlier, waiting))
     return Finding(
         Code.SPLIT_STEP,
         f"{second} can block after {first} in the one step {step.label}",
@@ -101,7 +110,8 @@ def unused_findings(protocol: Protocol, bodies: Mapping[tree.Owner, tree.Block])
     expressions = (expr for statement in statements for expr in tree.expressions(statement))
     used = {part.name for expr in expressions for part in walk(expr) if isinstance(part, Name)}
     for variable in protocol.algorithm.variables:
-        if (target := protocol.shared.get(variable.name.name)) and target.variable not in used:
-            code = Code.UNUSED_CHANNEL if isinstance(target, Channel) else Code.UNUSED_RESOURCE
+        name = variable.name.name
+        if (target := protocol.shared.get(name) or protocol.records.get(name)) and name not in used:
+            code = _UNUSED.get(noun_of(target), Code.UNUSED_RESOURCE)
             note = Note(target.span, f"{target.id} is in ir.json")
             yield Finding(code, f"no agent uses {target.id}", variable.name.span, notes=(note,))

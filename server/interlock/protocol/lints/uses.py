@@ -18,6 +18,7 @@ from interlock.pluscal.expressions import (
     children,
     root_variable,
 )
+from interlock.protocol.acts import operands_of, outputs_of
 from interlock.protocol.findings import MOST_FINDINGS, Findings
 from interlock.protocol.lints.names import (
     STANDARD_MODULES,
@@ -30,7 +31,6 @@ from interlock.protocol.lints.names import (
     defines_function,
     own_variables,
 )
-from interlock.protocol.standard import Op
 
 _PYTHONISMS = {"&&": "/\\", "||": "\\/", "&": "/\\", "|": "\\/", "/": "\\div", "//": "\\div", "**": "^"}
 _DECLARE = 'a process declares its own variables under its first line: variables {} = "";'
@@ -151,8 +151,8 @@ class _Uses:
         values = tree.expressions(statement)
         targets = statement.targets if isinstance(statement, tree.Assign) else ()
         if isinstance(statement, tree.MacroCall):
-            values = values[1:]  # The first is bound to the topology, not here.
-            targets = values if statement.macro.name == Op.RECEIVE else ()
+            # Its target is bound to the topology, not here.
+            values, targets = operands_of(statement), outputs_of(statement)
         elif isinstance(statement, tree.ProcedureCall):
             self._procedure_call(statement)
         known = len(self.findings)

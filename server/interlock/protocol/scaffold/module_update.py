@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from interlock.core import Code, Edit, Finding, FindingError
-from interlock.pluscal import Config, Module, tree
+from interlock.pluscal import Config, Module
 from interlock.protocol.constants import agents_of, bind_constants, definitions_of
 from interlock.protocol.findings import Findings
 from interlock.protocol.lints.declarations import variable_findings
@@ -12,6 +12,7 @@ from interlock.protocol.properties import PropertyReader
 from interlock.protocol.scaffold import conjuncts, templates
 from interlock.protocol.scaffold.layout import above_comments, item_removal, past_comments, removal
 from interlock.protocol.scaffold.leftovers import leftovers
+from interlock.protocol.scaffold.macro_update import macro_edits
 from interlock.topology import Topology
 
 _EMPTY_SECTION = re.compile(r"\s*variables?\b")
@@ -39,8 +40,11 @@ class ModuleUpdate:
         """The variables and constants that it loses."""
 
     def edits(self) -> Iterator[Edit]:
-        for part in (self._constants, self._variables, self._macros, self._processes, self._definitions):
-            yield from part()
+        yield from self._constants()
+        yield from self._variables()
+        yield from macro_edits(self.topology, self.algorithm, self.plain)
+        yield from self._processes()
+        yield from self._definitions()
 
     def _wanted(self, config: Config) -> dict[str, templates.Conjuncts]:
         """A channel that the user has bounded in a constraint of their own gets no second, lower bound."""
@@ -95,14 +99,6 @@ class ModuleUpdate:
             past_comments(self.plain, section or algorithm.header),
             lines if section else f"\nvariables{lines}",
         )
-
-    def _macros(self) -> Iterator[Edit]:
-        algorithm = self.algorithm
-        present = {macro.name.name for macro in algorithm.macros}
-        first: tree.Macro | tree.Owner = (algorithm.macros or algorithm.owners)[0]
-        for op in templates.needed_macros(self.topology):
-            if op not in present:
-                yield Edit(above_comments(self.plain, first.span), f"{op.definition}\n\n")
 
     def _processes(self) -> Iterator[Edit]:
         topology, processes = self.topology, self.algorithm.processes

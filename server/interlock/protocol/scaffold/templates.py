@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable, Mapping
 
 from interlock.core import listed
+from interlock.protocol import bookkeeping
 from interlock.protocol.model import shared_variables
-from interlock.protocol.standard import DEFAULT_BOUND, DONE, FREE, Op, initial_text, quoted
+from interlock.protocol.standard import DEFAULT_BOUND, DONE, FREE, initial_text, quoted
+from interlock.protocol.vocabulary import macro_texts
 from interlock.topology import Agent, Topology, tla_name
 
 ALL_DONE, TYPES, BOUND = "AllDone", "TypeInvariant", "ChannelBound"
@@ -25,7 +27,9 @@ def definitions(topology: Topology, bound: int = DEFAULT_BOUND) -> dict[str, Con
             "pc": f"\\A p \\in {{{agents}}}: pc[p] \\in STRING",
             **{lock: f'{lock} \\in {{{agents}, "{FREE}"}}' for lock in locks},
             **{counter.variable: f"{counter.variable} \\in Nat" for counter in topology.counters},
-            **{channel: f"{channel} \\in Seq(STRING)" for channel in channels},
+            **{
+                channel: f"{channel} \\in Seq(STRING)" for channel in channels if not topology.has_retractions
+            },
         },
         AT_END[0]: {lock: f'{lock} = "{FREE}"' for lock in locks},
         AT_END[1]: {channel: f"Len({channel}) = 0" for channel in channels},
@@ -51,11 +55,10 @@ def constant(agent: Agent) -> str:
 
 
 def declarations(topology: Topology) -> dict[str, str]:
-    return {name: f"{name} = {initial_text(target)}" for name, target in shared_variables(topology).items()}
-
-
-def needed_macros(topology: Topology) -> list[Op]:
-    return [op for op in Op if op.targets(topology)]
+    values = {name: initial_text(target) for name, target in shared_variables(topology).items()}
+    return {
+        name: f"{name} = {value}" for name, value in (values | bookkeeping.declarations(topology)).items()
+    }
 
 
 def process(agent: Agent, body: str) -> str:
@@ -77,6 +80,11 @@ def stub(agent: Agent, topology: Topology) -> str:
     for resource in topology.resources:
         kind = resource.kind.lower()
         hints.append(f"acquire_{kind}({resource.variable}), then release_{kind}({resource.variable})")
+    for store in topology.stores:
+        settling = f", then confirm({store.variable}) or retract({store.variable})" * store.retractable
+        hints.append(f"read({store.variable}, msg), and commit({store.variable}, ...){settling}")
+    for tool in topology.tools:
+        hints.append(f"choose_tool({tool.variable}), then call_tool({tool.variable}, key, msg)")
     lines = "".join(f"    \\*   {hint}\n" for hint in hints)
     todo = f"    \\* TODO: write the steps of {agent.id}.{' It may use:' if hints else ''}\n"
     return f"  {name}_start:\n{todo}{lines}    skip;\n  {name}_done:\n    skip;\n"
@@ -86,7 +94,7 @@ def module(topology: Topology, bodies: Mapping[str, str]) -> str:
     variables = "".join(f"\n  {line};" for line in declarations(topology).values())
     algorithm = [
         "(* --algorithm Protocol {" + (f"\nvariables{variables}" if variables else ""),
-        *(op.definition for op in needed_macros(topology)),
+        *macro_texts(topology).values(),
         *(process(agent, bodies.get(agent.id) or stub(agent, topology)) for agent in topology.agents),
         "} *)",
     ]

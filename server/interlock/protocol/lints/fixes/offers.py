@@ -9,12 +9,14 @@ from itertools import islice
 from interlock.core import Code, Edit, Finding, FindingError, Fix, Span
 from interlock.pluscal import Module, parse_config, parse_module
 from interlock.pluscal.expressions import Literal
+from interlock.protocol.acts import ACTS
 from interlock.protocol.binding import Binding, bind
 from interlock.protocol.files import CONFIG_FILE, SPEC_FILE, TOPOLOGY_FILE, Workspace
 from interlock.protocol.lints.fixes.declaring import declaration
 from interlock.protocol.lints.fixes.operations import Operations, Proposal
-from interlock.protocol.scaffold import scaffold, scaffold_edits, templates
+from interlock.protocol.scaffold import scaffold, scaffold_edits
 from interlock.protocol.standard import OPS
+from interlock.protocol.vocabulary import macro_texts
 from interlock.topology import Agent, read_topology
 
 # Each costs about as much as the analysis itself. The rest are offered once these are dealt with.
@@ -40,7 +42,7 @@ class _Offers:
         match finding.code:
             case Code.UNDECLARED_LABEL if self._operations:
                 return self._operations.label_fixes(span)
-            case Code.UNKNOWN_CHANNEL | Code.UNKNOWN_RESOURCE:
+            case Code.UNKNOWN_CHANNEL | Code.UNKNOWN_RESOURCE | Code.UNKNOWN_STORE | Code.UNKNOWN_TOOL:
                 return self._declare_target(span)
             case Code.UNKNOWN_AGENT:
                 return self._declare(self._agent(span))
@@ -49,8 +51,10 @@ class _Offers:
                 return self._update(f"Create {files} from {TOPOLOGY_FILE}")
             case Code.SYNTAX if spec and span.source == spec and not spec.text.strip():
                 return self._update(f"Write the protocol's scaffold from {TOPOLOGY_FILE}")
-            case Code.UNKNOWN_NAME if span.text not in OPS:
+            case Code.UNKNOWN_NAME if span.text not in OPS and span.text not in ACTS:
                 pass
+            case Code.ALTERED_MACRO if not finding.fixes:
+                return self._update(f"Update the protocol from {TOPOLOGY_FILE}")
             case Code.DECLARATION_MISMATCH | Code.MISSING_PROCESS | Code.UNKNOWN_NAME if self._lags(span):
                 return self._update(f"Update the protocol from {TOPOLOGY_FILE}")
             case Code.UNKNOWN_NAME:
@@ -108,7 +112,7 @@ class _Offers:
             return False
         protocol = self.binding.protocol
         generated = [agent.constant for agent in protocol.topology.agents]
-        generated += templates.needed_macros(protocol.topology)
+        generated += macro_texts(protocol.topology, ACTS)
         return span == protocol.algorithm.header or span.text in generated
 
     def _update(self, title: str) -> list[Fix]:

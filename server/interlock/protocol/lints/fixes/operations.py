@@ -1,4 +1,4 @@
-"""Reads off the processes what an undeclared label, channel, lock or counter would have to be."""
+"""Reads off the processes what an undeclared label, channel, resource, store or tool would have to be."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from itertools import product
 from interlock.core import Fix, Span, listed
 from interlock.pluscal import tree
 from interlock.pluscal.expressions import Literal, Name
+from interlock.protocol.acts import ACTS, Act
 from interlock.protocol.binding import Binding
 from interlock.protocol.model import written_label
 from interlock.protocol.standard import OPS, Op, quoted
@@ -18,7 +19,7 @@ Proposal = tuple[str, str, dict[str, object]]
 
 @dataclass(frozen=True, slots=True)
 class _Use:
-    op: Op
+    op: Op | Act
     macro: Name
     target: Name
     label: Literal | None
@@ -33,14 +34,14 @@ class Operations:
         }
         self.uses: list[_Use] = []
         # Expansion drops the calls of a missing macro, such as those of a workspace's first lock.
-        missing = OPS.keys() - {macro.name.name for macro in self.protocol.algorithm.macros}
+        missing = {*OPS, *ACTS} - {macro.name.name for macro in self.protocol.algorithm.macros}
         for owner, body in binding.bodies.items():
             calls = (each for each in tree.statements(owner.body) if isinstance(each, tree.MacroCall))
             dropped = (call for call in calls if call.macro.name in missing)
             for statement in (*tree.statements(body), *dropped):
                 match statement:
-                    case tree.MacroCall(arguments=(Name() as target, *rest)):
-                        op = OPS[statement.macro.name]
+                    case tree.MacroCall(macro=Name(name=name), arguments=(Name() as target, *rest)):
+                        op: Op | Act = OPS.get(name) or ACTS[name].attempts or ACTS[name]
                         label = written_label(rest[0]) if rest and op is Op.SEND else None
                         self.uses.append(_Use(op, statement.macro, target, label, agents.get(owner, ())))
 
@@ -59,7 +60,7 @@ class Operations:
         """For the channel or resource that is named at a span, or that the macro there is called on."""
         name = next((use.target.name for use in self.uses if use.macro.span == span), span.text)
         uses = [use for use in self.uses if use.target.name == name]
-        nouns = {use.op.noun for use in uses}
+        nouns = {use.op.noun for use in uses} - {""}
         if nouns == {"channel"}:
             yield from self._channels(name, uses)
         elif nouns == {"lock"}:
@@ -68,6 +69,14 @@ class Operations:
             initial = self._initial(name)
             entry: dict[str, object] = {"id": name, "type": "Counter", "config": {"initial": initial}}
             yield f"Declare the counter {name}, starting at {initial}", "resources", entry
+        elif name in self.protocol.records:
+            pass
+        elif nouns == {"store"}:
+            is_retractable = any(use.op in (Act.CONFIRM, Act.RETRACT) for use in uses)
+            entry = {"id": name, "initial": ""} | ({"retractable": True} if is_retractable else {})
+            yield f'Declare the store {name}, starting as ""', "stores", entry
+        elif nouns == {"tool"}:
+            yield f"Declare the tool {name}", "tools", {"id": name}
 
     def _channels(self, name: str, uses: list[_Use]) -> Iterator[Proposal]:
         """One for each agent that could be at an end that nobody uses yet."""

@@ -1,0 +1,104 @@
+---- MODULE Protocol ----
+\* An agent uploads a release and announces it, as two tool calls in one turn.
+EXTENDS Integers, Sequences, TLC
+
+CONSTANTS Releaser
+
+(* --algorithm Protocol {
+variables
+  upload = [effect |-> "repeatable", may_time_out |-> FALSE, listed |-> TRUE, changed |-> FALSE,
+    current |-> {}, pinned |-> {}, ran |-> {}, ran_twice |-> {}, pending |-> {}, basis |-> {}];
+  announce = [effect |-> "repeatable", may_time_out |-> FALSE, listed |-> TRUE, changed |-> FALSE,
+    current |-> {}, pinned |-> {}, ran |-> {}, ran_twice |-> {}, pending |-> {}, basis |-> {}];
+
+macro choose_tool(_tool) {
+  _tool := [_tool EXCEPT
+    !.current = IF _tool.changed THEN @ \cup {self} ELSE @,
+    !.pinned = @ \ {self}];
+}
+
+macro pin_tool(_tool) {
+  _tool := [_tool EXCEPT
+    !.current = IF _tool.changed THEN @ \cup {self} ELSE @,
+    !.pinned = IF _tool.listed THEN @ \cup {self} ELSE @];
+}
+
+macro check_tool(_tool, _ok) {
+  if (self \in _tool.pinned \/ (_tool.listed /\ (_tool.changed => self \in _tool.current))) { _ok := TRUE; } else { _ok := FALSE; };
+}
+
+macro change_tool(_tool) {
+  _tool := [_tool EXCEPT !.listed = TRUE, !.changed = TRUE, !.current = {self}];
+}
+
+macro remove_tool(_tool) {
+  if (_tool.listed) {
+    _tool := [_tool EXCEPT !.listed = FALSE, !.changed = TRUE, !.current = {self}];
+  };
+}
+
+macro _start(_tool, _key, _at_once) {
+  with (_again = _key \in _tool.ran \cup {_p.key : _p \in _tool.pending},
+        _acts = _tool.effect # "none" /\ ~(_again /\ _tool.effect = "idempotent")) {
+    assert Assert(~(_again /\ _tool.effect = "at-most-once"), "duplicate-effect");
+    assert Assert((_acts /\ _at_once) => \A _p \in UNION {upload.pending, announce.pending} : ~(_p.by = self /\ _p.acts), "effect-reordering");
+    _tool := [_tool EXCEPT
+      !.ran = IF _at_once THEN @ \cup {_key} ELSE @,
+      !.ran_twice = IF _at_once /\ _key \in _tool.ran /\ _tool.effect # "idempotent"
+        THEN @ \cup {_key} ELSE @,
+      !.pending = IF _at_once THEN @
+        ELSE @ \cup {[by |-> self, key |-> _key, acts |-> _acts]}];
+  };
+}
+
+macro call_tool(_tool, _key, _result) {
+  assert Assert(_tool.changed => self \in _tool.current \cup _tool.pinned, "phantom-tool");
+  if (~(_tool.listed \/ self \in _tool.pinned)) { _result := "gone"; }
+  else if (~_tool.may_time_out) { _start(_tool, _key, TRUE); _result := "ok"; }
+  else {
+    either { _start(_tool, _key, TRUE); _result := "ok"; }
+    or { _start(_tool, _key, TRUE); _result := "timeout"; }
+    or { _result := "timeout"; };
+  };
+}
+
+macro issue(_tool, _key) {
+  assert Assert(_tool.changed => self \in _tool.current \cup _tool.pinned, "phantom-tool");
+  if (_tool.listed \/ self \in _tool.pinned) {
+    either { _start(_tool, _key, TRUE); } or { _start(_tool, _key, FALSE); };
+  };
+}
+
+macro await_effects() {
+  with (_keys = {_p.key : _p \in {_o \in upload.pending : _o.by = self}}) {
+    upload := [upload EXCEPT
+      !.ran = @ \cup _keys,
+      !.ran_twice = IF upload.effect = "idempotent" THEN @ ELSE @ \cup (_keys \cap upload.ran),
+      !.pending = {_p \in @ : _p.by # self}];
+  };
+  with (_keys = {_p.key : _p \in {_o \in announce.pending : _o.by = self}}) {
+    announce := [announce EXCEPT
+      !.ran = @ \cup _keys,
+      !.ran_twice = IF announce.effect = "idempotent" THEN @ ELSE @ \cup (_keys \cap announce.ran),
+      !.pending = {_p \in @ : _p.by # self}];
+  };
+}
+
+fair process (releaser_proc \in {Releaser})
+{
+  r_upload:
+    issue(upload, "v2");
+  r_announce:
+    issue(announce, "v2");
+  r_finish:
+    await_effects();
+}
+
+} *)
+
+AllDone == \A p \in {Releaser}: pc[p] = "Done"
+
+TypeInvariant ==
+  /\ \A p \in {Releaser}: pc[p] \in STRING
+
+====
