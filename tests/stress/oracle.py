@@ -16,7 +16,7 @@ from interlock.explorer.budget import Budget
 from interlock.protocol import analyse
 from interlock.report.pairing import messages
 from interlock.semantics import Fault, Machine, Move
-from interlock.semantics.values import truth
+from interlock.semantics.values import TRUE, truth
 from interlock.stress import Outcome, stress
 from interlock.stress.machine import FaultyMachine
 from interlock.stress.search import CheapestFirst
@@ -63,13 +63,21 @@ class BruteForce:
                 continue
             attempts = self.attempts(world)
             plain = [self.after(world, each) for each in attempts if isinstance(each, Move)]
-            faulty = [other for each in plain for other in self.befall(each)] + list(self.crashes(world))
+            timeouts = list(self.timeouts(world))
+            broken += (paid.spent for paid, each in timeouts if isinstance(each, Fault))
+            late = [self.after(paid, each) for paid, each in timeouts if isinstance(each, Move)]
+            faulty = [
+                *late,
+                *(other for each in plain + late for other in self.befall(each)),
+                *self.crashes(world),
+            ]
             plain, faulty = ([self.delivered(each) for each in group] for group in (plain, faulty))
             if any(isinstance(each, Fault) for each in attempts) or (not plain and self.ends_badly(world)):
                 broken.append(world.spent)
             broken += (each.spent for each in plain + faulty if self.is_unsafe(each.state))
             cut = [each for each in plain if not self.is_within(each.state)]
-            broken += (each.spent for each in cut if self.has_ended(each) and self.ends_badly(each))
+            beyond = cut + [self.delivered(each) for each in late if not self.is_within(each.state)]
+            broken += (each.spent for each in beyond if self.has_ended(each) and self.ends_badly(each))
             exits += [world] if cut or not plain else []
             self.ends += [] if plain else [world]
             for each in plain:
@@ -128,6 +136,14 @@ class BruteForce:
             if spent and agent not in world.crashed and not self.machine.is_done(world.state, agent):
                 yield world._replace(crashed=world.crashed | {agent}, spent=spent)
 
+    def timeouts(self, world):
+        """Each with the world that has paid for it. No generated step calls two tools."""
+        for tool in self.machine.protocol.topology.tools:
+            if spent := self.paid(world, "timeout", tool.id):
+                for agent in sorted(set(self.machine.protocol.agents) - world.crashed):
+                    for attempt in self.machine.timeouts(world.state, agent, tool):
+                        yield world._replace(spent=spent), attempt
+
     def paid(self, world, kind, target):
         spent = world.spent + self.costs.get((kind, target), self.budget + 1)
         return spent if spent <= self.budget else None
@@ -164,7 +180,9 @@ class BruteForce:
 def with_costs(workspace, random):
     """Most single faults break a generated protocol, so those that do are mostly ruled out, or dear."""
     topology = json.loads(workspace.topology.text)
-    entries = {entry["id"]: entry for entry in topology["agents"] + topology["channels"]}
+    entries = {
+        entry["id"]: entry for entry in topology["agents"] + topology["channels"] + topology.get("tools", [])
+    }
     for fault, single in stress(workspace, 1).singles:
         costs = [False, False, False, False, 4] if single.outcome is Outcome.BREAKS else [1, 1, 1, 2, False]
         entries[fault.target].setdefault("faults", {})[fault.kind] = random.choice(costs)
@@ -183,7 +201,7 @@ def cheapest(seed):
         for fault, single in stressed.singles:
             plain = BruteForce(protocol, [fault], fault.cost)
             assert (single.outcome is Outcome.BREAKS) == (plain.cheapest() is not None), fault
-            if single.outcome is not Outcome.BREAKS and not single.bounds:
+            if single.outcome is not Outcome.BREAKS and not single.bounds and fault.kind != "timeout":
                 assert (single.outcome is Outcome.CONTAINED) == plain.has_injected, fault
         assert stressed.cost == BruteForce(protocol, protocol.topology.faults, budget).cheapest()
     except TooLargeError:
@@ -241,7 +259,10 @@ class _Surveyor(CheapestFirst):
         self.ends = {}
 
     def _end(self, number):
-        self.ends[self.states[number]] = self.cost
+        machine, state = self.space.machine, self.space.packing.unpack(self.states[number])
+        flags = (each for own in machine.flags.values() for each in own.items())
+        if not any(fault.kind == "timeout" and state[slot] is TRUE for fault, slot in flags):
+            self.ends[self.states[number]] = self.cost
         self.exits.add(number)
 
     def _fault_at_end(self, state):
@@ -249,7 +270,8 @@ class _Surveyor(CheapestFirst):
 
 
 def _as_state(machine, plain, world):
-    own = {slot: truth(agent in world.crashed) for agent, slot in machine.crashed_slots.items()}
+    flags = ((agent, fault, slot) for agent in machine.flags for fault, slot in machine.flags[agent].items())
+    own = {slot: truth(fault.kind == "crash" and agent in world.crashed) for agent, fault, slot in flags}
     for slot, tags in zip(plain.slots, world.tags, strict=True):
         if slot in machine.copy_slots:
             own[machine.copy_slots[slot]] = frozenset(i for i, tag in enumerate(tags) if tag == "copy")

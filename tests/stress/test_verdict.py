@@ -4,7 +4,10 @@ import pytest
 
 from interlock.check import Options
 from interlock.core import CancelledError, Code, Control, Verdict
+from interlock.explorer.budget import Budget
+from interlock.protocol import analyse
 from interlock.stress import Outcome, conclusion, stress
+from interlock.stress.trial import trial
 from tests.stress.cases import body, sending, team
 
 READ = "receive(mail, msg)"
@@ -80,6 +83,12 @@ def test_a_limit_is_never_taken_for_a_pass():
     stressed = stress(counting({"duplicate mail": 1}), 1, Options(megabytes=1))
     assert (stressed.result.verdict, stressed.safe_up_to) == (Verdict.INCONCLUSIVE, 0)
     assert stressed.result.findings[0].message == "the search stopped at its memory limit of 1 MB"
+
+
+def test_once_the_time_is_up_nothing_more_is_searched():
+    protocol = analyse(thrice(drop_mail=2)).protocol
+    ended = trial(protocol, protocol.topology.faults, 6, Budget(-1, 100, Control()))
+    assert (ended.outcome, ended.safe_up_to, ended.states) == (Outcome.UNKNOWN, 1, 0)
 
 
 def test_a_break_is_not_called_the_cheapest_past_a_limit():

@@ -12,6 +12,8 @@ from interlock.stress.results import Outcome, Stressed, Trial
 from interlock.stress.wording import described
 
 _OPTIONS, _CONTROL = Options(), Control()
+_MOST_SHARES = 4
+"""With too little time for all, equal shares would let no search finish."""
 
 
 def stress(
@@ -59,7 +61,7 @@ class _Trials:
         for _ in range(2):
             for left, fault in zip(range(len(pending), 0, -1), pending, strict=True):
                 shares = left + bool(self._worth_combining(_ceiling(singles, budget)))
-                singles[fault] = self._run([fault], fault.cost, described(fault), shares)
+                singles[fault] = self._run([fault], fault.cost, described(fault), min(shares, _MOST_SHARES))
             pending = [fault for fault in pending if singles[fault].outcome is Outcome.UNKNOWN]
         return singles
 

@@ -103,7 +103,7 @@ class CheapestFirst(Search):
             self.run(())
 
     def _note_risks(self, layer: range) -> None:
-        """A fault can befall each move that the reduction kept, and any agent can crash."""
+        """A fault can befall each move that the reduction kept, and can strike any agent."""
         space = self.space
         for number in layer:
             self._account()
@@ -113,8 +113,8 @@ class CheapestFirst(Search):
                 for edge, risk in turn.risks if isinstance(turn, RiskyTurn) else ():
                     if state & edge.keep | edge.put in kept or number in self.exits:
                         self._add_lead(number, self.cost, risk, 0)
-            for agent, risk in space.crashes.items():
-                if space.can_crash(state, agent):
+            for agent, fault, risk in space.strikes:
+                if space.can_strike(state, agent, fault):
                     self._add_lead(number, self.cost, risk, 0)
 
     def _add_lead(self, number: int, spent: int, risk: Risk, index: int) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
 from itertools import islice
 
-from interlock.core import FaultKind, Span
+from interlock.core import FaultKind, Injection, Span
 from interlock.explorer.budget import Budget
 from interlock.explorer.conflicts import Conflicts, Rivalry
 from interlock.explorer.footprints import Access
@@ -17,9 +17,15 @@ from interlock.semantics.layout import View
 from interlock.semantics.operators import as_sequence
 from interlock.semantics.values import TRUE
 from interlock.stress.machine import FaultyMachine
-from interlock.stress.transit import sends_at_risk, variants
+from interlock.stress.transit import Mishap, sends_at_risk, variants
 
-_CRASH: Way = (FaultKind.CRASH,)
+
+@dataclass(frozen=True, slots=True)
+class _Befallen:
+    """A way through a step, and what then befalls its messages."""
+
+    plain: Way
+    mishaps: tuple[Mishap, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,61 +65,63 @@ class FaultySpace(Space):
         super().__init__(machine, bits, True, budget)
         self.allowance = allowance
         self.conflicts = _Conflicts(self)
-        self.crashes = {
-            index: self._crash(index, agent)
+        self.strikes = [
+            (index, fault, self._strike(index, fault, slot))
             for index, agent in enumerate(self.agents)
-            if agent in machine.crashes
-        }
+            for fault, slot in machine.flags[agent].items()
+        ]
 
     def foresee_no_faults(self) -> None:
         """Once none is left within the budget, fewer schedules need trying."""
-        if self.conflicts.allowance and self.machine.in_transit:
+        if self.conflicts.allowance and any(each.kind is not FaultKind.CRASH for each in self.machine.faults):
             self._memory = [{} for _ in self.agents]
         self.conflicts.allowance = 0
 
     def may_have_ended(self, state: Packed) -> bool:
-        return bool(self.crashes) or super().may_have_ended(state)
+        """An agent that has crashed is never done."""
+        return bool(self.strikes) or super().may_have_ended(state)
 
-    def can_crash(self, state: Packed, agent: int) -> bool:
-        return self.machine.crash(PackedView(self.packing, state), self.agents[agent]) is not None
+    def can_strike(self, state: Packed, agent: int, fault: Injection) -> bool:
+        return self.machine.strike(PackedView(self.packing, state), self.agents[agent], fault) is not None
 
     def edge_like(self, state: Packed, wanted: Edge) -> Edge | None:
-        if wanted.way == _CRASH:
-            return wanted if self.can_crash(state, wanted.agent) else None
-        if not _is_faulty(wanted):
-            return super().edge_like(state, wanted)
-        move = self._faulty_move(PackedView(self.packing, state), wanted)
-        faulty = move and self._judged(state, self._edge(wanted.agent, wanted.way, move), move, 0)
-        return faulty.edge if faulty and not (faulty.error or faulty.bound) else None
+        match wanted.way:
+            case (Injection() as fault,):
+                return wanted if self.can_strike(state, wanted.agent, fault) else None
+            case (_Befallen() as way,):
+                move = self._variant(PackedView(self.packing, state), wanted.agent, way)
+                faulty = move and self._judged(state, self._edge(wanted.agent, wanted.way, move), move, 0)
+                return faulty.edge if faulty and not (faulty.error or faulty.bound) else None
+        return super().edge_like(state, wanted)
 
     def move(self, state: State, edge: Edge) -> Move:
-        if edge.way == _CRASH:
-            move = self.machine.crash(state, self.agents[edge.agent])
-        else:
-            move = self._faulty_move(state, edge) if _is_faulty(edge) else super().move(state, edge)
+        match edge.way:
+            case (Injection() as fault,):
+                move = self.machine.strike(state, self.agents[edge.agent], fault)
+            case (_Befallen() as way,):
+                move = self._variant(state, edge.agent, way)
+            case _:
+                move = super().move(state, edge)
         assert move
         return move
 
-    def _faulty_move(self, state: View, edge: Edge) -> Move | None:
-        attempts = dict(with_ways(self.machine.attempts(state, self.agents[edge.agent])))
-        if not isinstance(move := attempts.get(edge.way[:-1]), Move):
+    def _variant(self, state: View, agent: int, way: _Befallen) -> Move | None:
+        attempts = dict(with_ways(self.machine.attempts(state, self.agents[agent])))
+        if not isinstance(move := attempts.get(way.plain), Move):
             return None
-        mishaps = edge.way[-1]
-        assert isinstance(mishaps, tuple)
-        found = variants(self.machine, state, move, sum(mishap.fault.cost for mishap in mishaps))
-        return next((variant.move for variant in found if variant.mishaps == mishaps), None)
+        found = variants(self.machine, state, move, sum(mishap.fault.cost for mishap in way.mishaps))
+        return next((variant.move for variant in found if variant.mishaps == way.mishaps), None)
 
-    def _crash(self, index: int, agent: str) -> Risk:
-        slot, place = self.machine.crashed_slots[agent], self.machine.layout.pc[agent]
+    def _strike(self, agent: int, fault: Injection, flag: int) -> Risk:
         # As a change of the agent's place, it is never moved across the agent's own steps.
-        accesses = self.footprints.accesses(1 << place, Access.WRITE)
-        edge = Edge(~self.packing.mask(1 << slot), self.packing.put(slot, TRUE), index, _CRASH, accesses)
-        return Risk(iter([FaultyEdge(edge, self.machine.crashes[agent].cost)]))
+        accesses = self.footprints.accesses(1 << self.machine.layout.pc[self.agents[agent]], Access.WRITE)
+        edge = Edge(~self.packing.mask(1 << flag), self.packing.put(flag, TRUE), agent, (fault,), accesses)
+        return Risk(iter([FaultyEdge(edge, fault.cost)]))
 
     def _inputs(self, view: View, agent: int) -> int:
         machine, mask = self.machine, super()._inputs(view, agent)
         own = [copies for slot, copies in machine.copy_slots.items() if mask & self.packing.mask(1 << slot)]
-        own += [slot for name, slot in machine.crashed_slots.items() if name == self.agents[agent]]
+        own += machine.flags[self.agents[agent]].values()
         return mask | self.packing.mask(sum(1 << slot for slot in own))
 
     def _turn(self, state: Packed, agent: int, attempts: list[Attempt]) -> Turn:
@@ -121,7 +129,7 @@ class FaultySpace(Space):
         risks = [
             (self._edge(agent, way, move), Risk(self._faulty_edges(state, agent, way, move)))
             for way, move in with_ways(attempts)
-            if self.conflicts.is_at_risk(view, move) and isinstance(move, Move)
+            if self.conflicts.allowance and isinstance(move, Move) and sends_at_risk(self.machine, view, move)
         ]
         if not risks:
             return turn
@@ -130,17 +138,12 @@ class FaultySpace(Space):
     def _faulty_edges(self, state: Packed, agent: int, way: Way, move: Move) -> Iterator[FaultyEdge]:
         for variant in variants(self.machine, PackedView(self.packing, state), move, self.allowance):
             self._remembered += 1
-            edge = self._edge(agent, (*way, variant.mishaps), variant.move)
+            edge = self._edge(agent, (_Befallen(way, variant.mishaps),), variant.move)
             yield self._judged(state, edge, variant.move, variant.cost)
 
     def _judged(self, state: Packed, edge: Edge, move: Move, cost: int) -> FaultyEdge:
         after = PackedView(self.packing, state & edge.keep | edge.put)
         return FaultyEdge(edge, cost, *self.judge(after, sum(1 << slot for slot in move.written)))
-
-
-def _is_faulty(edge: Edge) -> bool:
-    """Its way ends in its mishaps, where that of a plain move ends in a number."""
-    return isinstance(edge.way[-1], tuple)
 
 
 class _Conflicts(Conflicts):
@@ -149,22 +152,23 @@ class _Conflicts(Conflicts):
     def __init__(self, space: FaultySpace) -> None:
         super().__init__(space.footprints, space.flows, space.packing)
         self.machine, self.allowance = space.machine, space.allowance
-        mortal = (flow for flow in space.flows if flow.agent in self.machine.crashes)
+        mortal = {fault.target for fault in self.machine.faults if fault.kind is FaultKind.CRASH}
         takes = self.footprints.accesses(self.brief, Access.TAKE)
-        if any(flow.future[flow.role.first] & takes for flow in mortal):
+        if any(flow.future[flow.role.first] & takes for flow in space.flows if flow.agent in mortal):
             # A holder that may crash is not sure to release.
             self.brief = 0
 
-    def is_at_risk(self, state: View, attempt: Attempt) -> bool:
-        return bool(
-            self.allowance and isinstance(attempt, Move) and sends_at_risk(self.machine, state, attempt)
-        )
-
     def rivalry(self, state: View, agent: int, attempts: list[Attempt]) -> Rivalry:
         rivalry = super().rivalry(state, agent, attempts)
-        # A section is taken as one edge, which would hide the moves in it.
-        is_at_risk = any(self.is_at_risk(state, attempt) for attempt in attempts)
+        # A section is taken as one edge, which would hide the faults that can happen within it.
+        is_at_risk = rivalry.in_section and self.allowance and self._is_at_risk(state, agent, attempts)
         return replace(rivalry, in_section=None) if is_at_risk else rivalry
+
+    def _is_at_risk(self, state: View, agent: int, attempts: list[Attempt]) -> bool:
+        machine, name = self.machine, self.flows[agent].agent
+        return any(machine.strike(state, name, fault) for fault in machine.flags[name]) or any(
+            sends_at_risk(machine, state, attempt) for attempt in attempts if isinstance(attempt, Move)
+        )
 
     def _threats(self, agent: int, attempt: Attempt) -> int:
         threats = super()._threats(agent, attempt)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from interlock.check.explain import explain_story
 from interlock.check.replay import ReplayError, Transition, replay
 from interlock.check.story import Story, first_line
-from interlock.core import Event, EventKind, FaultKind, Finding, Step
+from interlock.core import Event, EventKind, FaultKind, Finding, Injection, Step
 from interlock.semantics import Counterexample, Move, State, Value
 from interlock.semantics.values import brief
 from interlock.stress.machine import FaultyMachine
@@ -28,12 +28,11 @@ class _FaultyStory(Story):
     machine: FaultyMachine
 
     def tell(self, before: State, after: State, cost: int) -> None:
-        for agent in self.machine.crashes:
-            if (crash := self.machine.crash(before, agent)) and crash.after(before) == after:
-                place, fault = first_line(crash.step.span), self.machine.crashes[agent]
-                step = Step(agent, crash.step.label, place, "crashes", then=place, fault=fault)
-                self.add(Transition(crash, before, after), step)
-                return
+        for agent in self.machine.protocol.agents:
+            for fault in self.machine.flags[agent]:
+                if (strike := self.machine.strike(before, agent, fault)) and strike.after(before) == after:
+                    self.add(Transition(strike, before, after), _struck(strike, fault))
+                    return
         try:
             self.add(replay(self.machine, (before, after))[0])
         except ReplayError:
@@ -66,18 +65,24 @@ class _FaultyStory(Story):
         (fault, slot, behind), sending = variant.mishaps[-1], self.steps[-len(variant.mishaps)]
         channel = self.machine.layout.slots[slot].target
         assert isinstance(channel, Channel)
-        old, new = ([*map(brief, self.machine.queue(state, channel))] for state in (self.end, after))
+        old, new = (self.machine.messages(state, channel) for state in (self.end, after))
         site = next(event.span for event in sending.events if event.target == channel.id)
         step = replace(
             sending,
             span=first_line(site),
-            text=_phrase(fault.kind, old[: len(old) - behind], channel),
-            events=(Event(EventKind.ASSIGN, channel.id, brief(after[slot]), site, tuple(new)),),
-            changes={channel.id: brief(after[slot], 1000)},
+            text=_phrase(fault.kind, [*map(brief, old[: len(old) - behind])], channel),
+            events=(Event(EventKind.ASSIGN, channel.id, brief(new), site, tuple(map(brief, new))),),
+            changes={channel.id: brief(new, 1000)},
             fault=fault,
             behind=behind,
         )
         self.add(Transition(variant.move, self.end, after), step)
+
+
+def _struck(strike: Move, fault: Injection) -> Step:
+    place = first_line(strike.step.span)
+    text = "crashes" if fault.kind is FaultKind.CRASH else f"is about to have {fault.target} time out"
+    return Step(strike.agent, strike.step.label, place, text, then=place, fault=fault)
 
 
 def _phrase(kind: FaultKind, queue: list[str], channel: Channel) -> str:

@@ -10,7 +10,7 @@ from interlock.core import FaultKind, Injection
 from interlock.semantics import Move, Value
 from interlock.semantics.layout import View
 from interlock.semantics.operators import as_sequence
-from interlock.stress.machine import FaultyMachine, former_places
+from interlock.stress.machine import FaultyMachine
 
 
 class Mishap(NamedTuple):
@@ -48,7 +48,7 @@ def sends_at_risk(machine: FaultyMachine, state: View, move: Move) -> dict[int, 
     """The queues to which a move adds a message that a fault can befall, by their slots."""
     queues = {}
     for slot in sorted(machine.in_transit.keys() & move.written.keys()):
-        places = former_places(as_sequence(state[slot]), as_sequence(move.written[slot]))
+        places = machine.former_places(state, move, slot)
         if None in places:
             copies = machine.copies(state, slot)
             queues[slot] = tuple(_Entry(i, was in copies, was is None) for i, was in enumerate(places))

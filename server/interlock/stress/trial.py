@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from interlock.check.endings import channel_bound
 from interlock.check.story import Story, first_line
-from interlock.core import Code, Finding, Injection, Span
+from interlock.core import Code, Finding, Injection
 from interlock.explorer.budget import Budget, BudgetError
 from interlock.explorer.packing import with_wide_enough_fields
 from interlock.protocol import Protocol
@@ -19,45 +19,54 @@ from interlock.stress.wording import described
 
 def trial(protocol: Protocol, faults: Sequence[Injection], allowance: int, budget: Budget) -> Trial:
     """Each of the faults may happen any number of times. The protocol must be verified without them."""
+    # Until a fault has been paid for, every run is one of the verified protocol.
+    safe = min(fault.cost for fault in faults) - 1
+    try:
+        budget.check(0)  # To set up the search takes a while, and many more may be waiting.
+    except BudgetError as error:
+        return Trial(Outcome.UNKNOWN, _stopped(protocol, error), safe, (), 0)
     machine = FaultyMachine(protocol, faults)
-    return with_wide_enough_fields(
-        lambda bits: _trial(CheapestFirst(FaultySpace(machine, bits, budget, allowance)))
-    )
+
+    def run(bits: int) -> Trial:
+        search = CheapestFirst(FaultySpace(machine, bits, budget, allowance))
+        outcome, finding = _outcome(search)
+        safe_up_to = max(safe, search.cost - 1) if finding else allowance
+        return Trial(outcome, finding, safe_up_to, _bounds(search, outcome), len(search.states))
+
+    return with_wide_enough_fields(run)
 
 
-def _trial(search: CheapestFirst) -> Trial:
-    machine, header = search.space.machine, search.space.machine.protocol.algorithm.header
-
-    def ended(outcome: Outcome, finding: Finding | None = None) -> Trial:
-        cheapest = min(fault.cost for fault in machine.faults)
-        safe = max(search.cost, cheapest) - 1 if finding else search.space.allowance
-        story = Story(machine, (), [])
-        # Only a cheaper run could matter to a break.
-        cuts = search.cheaper_warnings if outcome is Outcome.BREAKS else search.warnings.values()
-        bounds = tuple(channel_bound(story, cut.what) for cut in cuts if cut.what.code is Code.CHANNEL_BOUND)
-        return Trial(outcome, finding, safe, bounds, len(search.states))
-
-    def unknown(message: str, detail: str, span: Span | None = None) -> Trial:
-        return ended(Outcome.UNKNOWN, Finding(Code.INCOMPLETE, message, span or header, detail))
-
+def _outcome(search: CheapestFirst) -> tuple[Outcome, Finding | None]:
+    faults, protocol = search.space.machine.faults, search.space.machine.protocol
     try:
         if search.finds_an_error():
-            return ended(Outcome.BREAKS, _explained(search))
+            return Outcome.BREAKS, _explained(search)
     except BudgetError as error:
-        return unknown(
-            f"the search stopped at {error}", "rule out some faults, or try fewer agents or rounds"
-        )
+        return Outcome.UNKNOWN, _stopped(protocol, error)
     except UnsupportedError as error:
         message = f"a fault leads to {error.text}, which the explorer does not support"
-        return unknown(message, "only the explorer injects faults", error.span)
+        span = error.span or protocol.algorithm.header
+        return Outcome.UNKNOWN, Finding(Code.INCOMPLETE, message, span, "only the explorer injects faults")
     if search.has_injected:
-        return ended(Outcome.CONTAINED)
+        return Outcome.CONTAINED, None
     if bound := search.turned_back_by:
-        fault = described(machine.faults[0]) if len(machine.faults) == 1 else "a fault"
-        return unknown(
-            f"every run with {fault} goes past the bound", "raise this bound to try it", first_line(bound)
+        message = f"every run with {'a fault' if faults[1:] else described(faults[0])} goes past the bound"
+        return Outcome.UNKNOWN, Finding(
+            Code.INCOMPLETE, message, first_line(bound), "raise this bound to try it"
         )
-    return ended(Outcome.IMPOSSIBLE)
+    return Outcome.IMPOSSIBLE, None
+
+
+def _stopped(protocol: Protocol, limit: BudgetError) -> Finding:
+    detail = "rule out some faults, or try fewer agents or rounds"
+    return Finding(Code.INCOMPLETE, f"the search stopped at {limit}", protocol.algorithm.header, detail)
+
+
+def _bounds(search: CheapestFirst, outcome: Outcome) -> tuple[Finding, ...]:
+    """To a break, only a cheaper run could matter."""
+    warnings = search.cheaper_warnings if outcome is Outcome.BREAKS else search.warnings.values()
+    story = Story(search.space.machine, (), [])
+    return tuple(channel_bound(story, each.what) for each in warnings if each.what.code is Code.CHANNEL_BOUND)
 
 
 def _explained(search: CheapestFirst) -> Finding:

@@ -11,6 +11,7 @@ MAX_COST = 1000
 _BEFALLS = {
     "channels": (FaultKind.DROP, FaultKind.DUPLICATE, FaultKind.OVERTAKE),
     "agents": (FaultKind.CRASH,),
+    "tools": (FaultKind.TIMEOUT,),
 }
 
 
@@ -19,6 +20,7 @@ def read_faults(root: Node) -> Iterator[Injection]:
     for section, kinds in _BEFALLS.items():
         for entry in root.entries(section):
             costs = root.value.get("faults", {}) | entry.value.get("faults", {})
-            for kind in kinds:
+            # A timeout that is declared is a part of the protocol, and no fault.
+            for kind in () if entry.value.get("may_time_out") else kinds:
                 if cost := costs.get(kind, DEFAULT_COST):
                     yield Injection(kind, entry["id"].value, int(cost))

@@ -46,7 +46,13 @@ class AgentFaults(Closed):
     crash: Cost = _cost("stopping an agent for good")
 
 
-class Faults(AgentFaults, ChannelFaults):
+class ToolFaults(Closed):
+    """What `interlock stress` pays for a fault in this tool, unless it is one that may time out anyway."""
+
+    timeout: Cost = _cost("making a call time out")
+
+
+class Faults(ToolFaults, AgentFaults, ChannelFaults):
     """What `interlock stress` pays for each fault, where an entry does not say. The default is 1."""
 
 
@@ -121,6 +127,7 @@ class Tool(Closed):
     may_time_out: bool = Field(
         False, description="Whether a call may time out, with or without having taken effect."
     )
+    faults: ToolFaults = ToolFaults()
 
 
 class Topology(Closed):
