@@ -79,7 +79,7 @@ test("with no server and no Java, the VSIX gets to a counterexample", async ({ m
   await test.step("the installed server finds the deadlock", async () => {
     await acceptOffer();
     await expect(vscode.notification(INSTALLING)).toBeVisible();
-    await expect(vscode.verdict).toHaveText("Interlock: violated", DOWNLOAD);
+    await expect(vscode.verdict).toHaveText("Interlock: violated (explorer + TLC)", DOWNLOAD);
   });
 
   await test.step("the environment is reused until the carried wheel changes", async () => {
@@ -94,7 +94,7 @@ test("with no server and no Java, the VSIX gets to a counterexample", async ({ m
     appendFileSync(carriedWheel(machine), "newer");
     await vscode.runCommand("Interlock: Restart Server");
     await expect(vscode.notification(INSTALLING)).toBeVisible();
-    await expect(vscode.verdict).toHaveText("Interlock: violated", DOWNLOAD);
+    await expect(vscode.verdict).toHaveText("Interlock: violated (explorer + TLC)", DOWNLOAD);
     expect(environments(machine)).toHaveLength(1);
     expect(environments(machine)).not.toEqual(first);
   });
