@@ -146,8 +146,8 @@ def topology(text):
 @pytest.mark.parametrize(
     ("typed", "labels"),
     [
-        ("$0", ["resources", "channels", "state_tasks", "faults"]),
-        ('"$0", "channels": []}', ["resources", "state_tasks", "faults"]),
+        ("$0", ["resources", "channels", "stores", "tools", "must_exclude", "state_tasks", "faults"]),
+        ('"$0", "channels": []}', ["resources", "stores", "tools", "must_exclude", "state_tasks", "faults"]),
         ('"channels": [{"id": "c", $0', ["from", "to", "labels", "content_labels", "faults"]),
         ('"channels": [{"faults": {$0', ["drop", "duplicate", "overtake"]),
         ('"faults": {"crash": $0', ["false"]),

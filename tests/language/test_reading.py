@@ -92,7 +92,7 @@ def test_symbols():
     files = edited(team(), "w_wait: receive(reviews, msg);", "w_wait: receive(")
     protocol = outline(files, "Protocol.tla")
     assert protocol["writer_proc"] == ["msg", "w_send", "w_wait", "w_decide"]
-    assert {"Writer", "drafts", "send", "editor_proc", "AllDone"} <= protocol.keys()
+    assert {"Writer", "drafts", "standard macros", "editor_proc", "AllDone"} <= protocol.keys()
     assert outline(files, "ir.json")["reviews"] == ["accept", "revise"]
     assert {"Writer", "ChannelBound"} <= outline(files, "Protocol.cfg").keys()
 

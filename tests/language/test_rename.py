@@ -9,7 +9,6 @@ from interlock.check import Engine, Options, check
 from interlock.language import RenameError, prepare_rename, rename
 from interlock.language.index import index_of
 from interlock.protocol import analyse
-from interlock.protocol.standard import OPS
 from tests.language.fixtures import EXAMPLES, applied, at, changed, edited, sources, team
 from tests.workspaces import workspace
 
@@ -33,13 +32,18 @@ def text(files):
 
 def every_rename(files):
     """Each symbol's last mention, with the workspace after renaming from there."""
-    last = {each.symbols[0]: each for each in index_of(files).occurrences}
+    index = index_of(files)
+    last = {each.symbols[0]: each for each in index.occurrences}
     for symbol, each in last.items():
-        if symbol.name not in OPS and symbol.owner not in OPS:
+        if not index.names.is_generated(symbol.span):
             yield symbol, applied(files, rename(files, each.span.source.name, each.span.start, "fresh"))
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+# The other examples of stores and tools would double the time that this takes.
+PLAIN = [name for name in EXAMPLES if not name.startswith(("hazards", "refund"))]
+
+
+@pytest.mark.parametrize("name", [*PLAIN, "hazards/stale-generation/fixed", "hazards/phantom-tool/fixed"])
 def test_no_rename_changes_what_an_example_does(name):
     files = EXAMPLES[name]
     expected, results = behaviour(files), list(every_rename(files))

@@ -8,12 +8,13 @@ from interlock.language.hover import hover
 from interlock.language.navigation import definitions, references
 from interlock.language.rename import RenameError, prepare_rename, rename
 from interlock.language.signature import signature
-from interlock.language.structure import Entry, document_symbols, folds
+from interlock.language.structure import Entry, Fold, document_symbols, folds
 from interlock.language.symbols import Kind
 
 __all__ = [
     "Completion",
     "Entry",
+    "Fold",
     "Kind",
     "RenameError",
     "complete",

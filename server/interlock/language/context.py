@@ -7,7 +7,9 @@ from interlock.language.names import Names
 from interlock.language.symbols import Kind, Symbol
 from interlock.language.text.outline import Unit
 from interlock.language.text.tokens import NOTHING, Token
-from interlock.protocol.standard import OPS, Op
+from interlock.protocol.acts import Act
+from interlock.protocol.bookkeeping import MESSAGE
+from interlock.protocol.standard import Op
 
 _COMPARISONS = ("=", "#", "/=", "\\in", "\\notin")
 
@@ -35,12 +37,12 @@ def calls_around(previous: Token) -> list[Call]:
     return calls
 
 
-def operations(names: Names, unit: Unit) -> list[tuple[Op, Token, Symbol]]:
-    """Each call of a standard macro in a unit, with its name and the channel or resource that it is for."""
+def operations(names: Names, unit: Unit) -> list[tuple[Op | Act, Token, Symbol]]:
+    """Each call of a standard macro in a unit, with its name and what its first argument names."""
     return [
-        (OPS[token.text], token, target)
+        (macro, token, target)
         for token in unit.tokens
-        if token.text in OPS and names.is_macro_call(token, unit)
+        if (macro := names.standard_call(token, unit)) and macro.noun
         for target in names.resolve(token.after.after, unit)
     ]
 
@@ -49,7 +51,7 @@ def expected_strings(names: Names, unit: Unit, previous: Token) -> list[Symbol]:
     """The message labels, step labels or agents that a string after this token would be one of."""
     if previous.text == "goto":
         return [step for runner in names.runners(unit) for step in names.steps[runner].values()]
-    if subject := _compared(previous):
+    if subject := compared(previous):
         return _values_of(names, unit, subject)
     is_label_field = previous.text == "|->" and previous.before.text == "label"
     is_argument = previous.text in (",", "THEN", "ELSE") and previous.parent.before.text == Op.SEND
@@ -59,7 +61,7 @@ def expected_strings(names: Names, unit: Unit, previous: Token) -> list[Symbol]:
     return []
 
 
-def _compared(previous: Token) -> Token:
+def compared(previous: Token) -> Token:
     """The last token of the left side, if a value after this token is on the right of a comparison."""
     bracket = previous if previous.text == "{" else previous.parent if previous.text == "," else NOTHING
     relation = bracket.before if bracket.text == "{" else previous
@@ -67,8 +69,9 @@ def _compared(previous: Token) -> Token:
 
 
 def _values_of(names: Names, unit: Unit, subject: Token) -> list[Symbol]:
-    if subject.text == "label" and subject.before.text == ".":
-        subject = subject.before.before
+    for field in ("label", MESSAGE):
+        if subject.text == field and subject.before.text == ".":
+            subject = subject.before.before
     inner = subject.before.parent
     if subject.text == ")" and inner.before.text == "Head":
         return _labels(names, list(names.resolve(inner.after, unit)))
@@ -86,10 +89,15 @@ def _sources(names: Names, unit: Unit, variable: Token) -> list[Symbol]:
         (name.start, channel)
         for each in names.runners(unit)
         for op, name, channel in operations(names, each)
-        if op is Op.RECEIVE and name.after.closer.before.text == variable.text
+        if op in (Op.RECEIVE, Act.RECEIVE_OR_TIMEOUT) and _ends_second_argument(name) == variable.text
     ]
     receives.sort(key=lambda receive: (receive[0] > variable.start, -receive[0]))
     return list(dict.fromkeys(channel for _, channel in receives))
+
+
+def _ends_second_argument(name: Token) -> str:
+    commas = [token for token in name.after.inside() if token.text == ","]
+    return (commas[1] if commas[1:] else name.after.closer).before.text
 
 
 def _labels(names: Names, channels: list[Symbol]) -> list[Symbol]:

@@ -6,14 +6,14 @@ from functools import lru_cache
 from interlock.core import Source
 from interlock.language.symbols import Kind, Occurrence, Spelling, Symbol
 from interlock.language.text.json import Item, loose_json
-from interlock.topology import Agent, Channel, Resource, ResourceKind
+from interlock.topology import Agent, Channel, Effect, Resource, ResourceKind, Tool
 
 
 class Declared:
     def __init__(self, source: Source) -> None:
         self.root = loose_json(source).root
         self.entries: dict[Symbol, Item] = {}
-        """The object that declares each agent, resource and channel."""
+        """The object that declares each agent, resource, channel, store and tool."""
         self.agents: dict[Symbol, Agent] = {}
         self.resources: dict[Symbol, Resource] = {}
         self.channels: dict[Symbol, Channel] = {}
@@ -33,6 +33,17 @@ class Declared:
             labels = self.labels[symbol] = {}
             for label in entry.strings("labels"):
                 labels.setdefault(label.text, Symbol(Kind.MESSAGE, label.text, label.span, name.text))
+        self.stores = [self._declare(Kind.STORE, name, entry) for entry, name in self._identified("stores")]
+        self.retractable = [each for each in self.stores if self.entries[each].first("retractable") == "true"]
+        self.tools = {
+            self._declare(Kind.TOOL, name, entry): _tool(entry, name)
+            for entry, name in self._identified("tools")
+        }
+        self.records = [*self.stores, *self.tools]
+
+    @property
+    def has_retractions(self) -> bool:
+        return bool(self.retractable)
 
     @property
     def task_keys(self) -> list[Item]:
@@ -44,6 +55,8 @@ class Declared:
             yield Occurrence(symbol.span, (symbol,), Spelling.JSON, declares=True)
         for channel in self.root.entries("channels"):
             yield from _uses(channel.strings("from") + channel.strings("to"), agents)
+        for agent in self.root.entries("agents"):
+            yield from _uses(agent.strings("tools"), {symbol.name: symbol for symbol in self.tools})
         for symbol, labels in self.labels.items():
             entry = self.entries[symbol]
             yield from _uses(entry.strings("labels") + entry.strings("content_labels"), labels)
@@ -68,6 +81,11 @@ def _uses(items: list[Item], known: dict[str, Symbol]) -> Iterator[Occurrence]:
 
 def _texts(entry: Item, key: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(item.text for item in entry.strings(key)))
+
+
+def _tool(entry: Item, name: Item) -> Tool:
+    effect = next((each for each in Effect if each == entry.first("effect")), Effect.REPEATABLE)
+    return Tool(name.text, name.span, effect, entry.first("may_time_out") == "true")
 
 
 def _resource(entry: Item, name: Item) -> Resource:

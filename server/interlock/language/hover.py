@@ -9,15 +9,18 @@ from textwrap import dedent
 from interlock.core import Span, counted, listed
 from interlock.language.context import operations
 from interlock.language.index import Index, index_of
-from interlock.language.schema import keys_of, slot_at
+from interlock.language.records import expected_values, fields_after
+from interlock.language.schema import choices_of, keys_of, slot_at, value_schema
 from interlock.language.symbols import Kind, Symbol
 from interlock.language.text.json import loose_json
-from interlock.language.vocabulary import SETTINGS, WORDS
+from interlock.language.vocabulary import EFFECTS, MACROS, SETTINGS, WORDS
 from interlock.protocol import CONFIG_FILE, TOPOLOGY_FILE, Workspace
-from interlock.protocol.standard import OPS, quoted
+from interlock.protocol.acts import Act
+from interlock.protocol.standard import Op, quoted
 
 _MOST_LINES = 15
-_VERBS = {"send": "sends", "receive": "receives", "acquire": "acquires", "release": "releases"}
+_VERBS = {Act.RECEIVE_OR_TIMEOUT: "receives or times out", Act.TRY_LOCK: "tries to acquire"}
+"""Any other macro's name begins with its verb."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,23 +34,41 @@ def hover(workspace: Workspace, file: str, offset: int) -> Hover | None:
     if here := index.at(file, offset):
         cards = ("\n\n".join(filter(None, _card(index, symbol))) for symbol in here.symbols)
         return Hover(here.span, "\n\n---\n\n".join(cards))
-    if file == TOPOLOGY_FILE:
-        slot = slot_at(loose_json(workspace.topology), offset + 1)
-        if slot and slot.item and slot.takes_key and offset < slot.span.end:
-            schema = keys_of(slot.container).get(slot.item.text)
-            return Hover(slot.item.span, schema["description"]) if schema else None
+    return {TOPOLOGY_FILE: _in_topology, CONFIG_FILE: _in_config}.get(file, _in_protocol)(index, offset)
+
+
+def _in_topology(index: Index, offset: int) -> Hover | None:
+    slot = slot_at(loose_json(index.workspace.topology), offset + 1)
+    if not slot or not slot.item or offset >= slot.span.end:
         return None
-    if file == CONFIG_FILE:
-        for section in index.config.sections:
-            span = section.span.source.span(section.span.start, section.span.start + len(section.keyword))
-            word = SETTINGS.get(section.keyword) or SETTINGS.get(f"{section.keyword}S")
-            if word and span.start <= offset <= span.end:
-                return Hover(span, word.meaning)
-        return None
-    token = index.outline.token_before(offset + 1)
-    if token.text in WORDS and offset < token.end and not token.is_field:
-        return Hover(token.span(index.outline.source), WORDS[token.text].meaning)
+    if slot.takes_key:
+        meaning = keys_of(slot.container).get(slot.item.text, {}).get("description")
+    else:
+        meaning = choices_of(value_schema(slot.container, slot.key)).get(slot.item.text)
+    return Hover(slot.item.span, meaning) if meaning else None
+
+
+def _in_config(index: Index, offset: int) -> Hover | None:
+    for section in index.config.sections:
+        span = section.span.source.span(section.span.start, section.span.start + len(section.keyword))
+        word = SETTINGS.get(section.keyword) or SETTINGS.get(f"{section.keyword}S")
+        if word and span.start <= offset <= span.end:
+            return Hover(span, word.meaning)
     return None
+
+
+def _in_protocol(index: Index, offset: int) -> Hover | None:
+    names, token, unit = index.names, index.outline.token_before(offset + 1), index.outline.unit_at(offset)
+    if unit is None or offset >= token.end:
+        return None
+    if token.is_closed_string:
+        meaning = expected_values(names, unit, token.before).get(token.text[1:-1])
+    elif macro := names.standard_call(token, unit):  # One that the scaffold has yet to add.
+        meaning = MACROS[macro].meaning
+    else:
+        word = (fields_after(names, unit, token.before) if token.is_field else WORDS).get(token.text)
+        meaning = word.meaning if word else None
+    return Hover(token.span(index.outline.source), meaning) if meaning else None
 
 
 def _card(index: Index, symbol: Symbol) -> Iterator[str]:
@@ -59,6 +80,7 @@ def _card(index: Index, symbol: Symbol) -> Iterator[str]:
         yield _sentence("Sends on", (each.id for each in channels if agent.id in each.senders))
         yield _sentence("Receives from", (each.id for each in channels if agent.id in each.receivers))
         yield _sentence("May call", agent.tools)
+        yield from _doings(index, agent.id)
     elif channel := declared.channels.get(symbol):
         yield f"From {_codes(channel.senders) or 'nobody'} to {_codes(channel.receivers) or 'nobody'}."
         yield _sentence("Carries", map(quoted, channel.labels))
@@ -68,6 +90,12 @@ def _card(index: Index, symbol: Symbol) -> Iterator[str]:
         yield "One agent holds it at a time." if symbol.kind is Kind.LOCK else units
         yield "A run may use units up." if resource.consumable else ""
         yield _uses(index, symbol)
+    elif symbol.kind is Kind.STORE:
+        yield from _store(index, symbol)
+    elif tool := declared.tools.get(symbol):
+        yield EFFECTS[tool.effect]
+        yield "A call may time out, whether or not it took effect." if tool.may_time_out else ""
+        yield _uses(index, symbol)
     elif symbol.kind is Kind.MESSAGE:
         yield _lines(
             "Used", [each.span for each in index.of(symbol) if each.span.source == index.outline.source]
@@ -76,8 +104,11 @@ def _card(index: Index, symbol: Symbol) -> Iterator[str]:
         yield "One step: no other agent moves between this label and the next."
         tasks = (tasks.first(symbol.name) for tasks in declared.root.entries("state_tasks"))
         yield _sentence("Its task is", filter(None, tasks))
-    elif symbol.kind is Kind.MACRO and symbol.name in OPS:
-        yield WORDS[symbol.name].meaning
+    elif symbol.kind is Kind.MACRO and (macro := index.names.standard.macros.get(symbol.name)):
+        yield _code(f"{macro}({', '.join(MACROS[macro].parameters)})")
+        yield MACROS[macro].meaning
+    elif index.names.is_generated(symbol.span):
+        yield "A part of the standard macros, which `interlock scaffold` writes. You need not read it."
     elif symbol.kind is Kind.CONSTANT:
         yield from (_block(each.span) for each in index.config.constants if each.name.name == symbol.name)
     elif symbol.kind is Kind.PROCESS:
@@ -88,14 +119,38 @@ def _card(index: Index, symbol: Symbol) -> Iterator[str]:
         yield _block(symbol.span.source.line(symbol.span.line))
 
 
+def _store(index: Index, store: Symbol) -> Iterator[str]:
+    for item in index.declared.entries[store].children:
+        if item.key and item.key.text == "initial":
+            written = quoted(item.text) if item.opener == '"' else " ".join(item.span.text.split())
+            yield f"Starts as {_code(written[:200])}."
+    if store in index.declared.retractable:
+        yield "A write stays open until its writer confirms or retracts it."
+    yield _uses(index, store)
+
+
+def _verb(macro: Op | Act) -> str:
+    return _VERBS[macro] if isinstance(macro, Act) and macro.attempts else f"{macro.partition('_')[0]}s"
+
+
 def _uses(index: Index, target: Symbol) -> str:
     sites = defaultdict(list)
     for unit in index.outline.units:
         for op, name, symbol in operations(index.names, unit):
             if symbol is target:
                 who = _codes(index.names.agents_of(unit)) or _code(unit.name.text)
-                sites[f"- {who} {_VERBS[op.event]}"].append(name.span(index.outline.source))
+                sites[f"- {who} {_verb(op)}"].append(name.span(index.outline.source))
     return "\n".join(_lines(use, spans) for use, spans in sites.items())
+
+
+def _doings(index: Index, agent: str) -> Iterator[str]:
+    """What an agent does with stores and tools."""
+    targets = defaultdict[str, dict[str, None]](dict)
+    for unit in (unit for unit in index.outline.units if agent in index.names.agents_of(unit)):
+        for op, _, symbol in operations(index.names, unit):
+            if symbol in index.declared.records:
+                targets[_verb(op).capitalize() + " to" * (op is Act.COMMIT)][symbol.name] = None
+    yield " ".join(_sentence(verb, names) for verb, names in targets.items())
 
 
 def _lines(lead: str, spans: list[Span]) -> str:

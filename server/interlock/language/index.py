@@ -1,5 +1,6 @@
 """Every place in a workspace that names something. Each part is worked out when it is first needed."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
@@ -15,6 +16,7 @@ from interlock.pluscal import parse_config, parse_module
 from interlock.pluscal.expression_reader import unquote
 from interlock.pluscal.expressions import Name
 from interlock.protocol import CONFIG_FILE, SPEC_FILE, Workspace
+from interlock.topology import tla_name
 
 
 class Index:
@@ -34,7 +36,7 @@ class Index:
     def occurrences(self) -> list[Occurrence]:
         """In the order of the files and of their text."""
         parts = (self.declared.occurrences(), self._tasks(), self.names.occurrences(), self._settings())
-        found = {each.span: each for part in (*parts, self._strings()) for each in part}
+        found = {each.span: each for part in (*parts, self._strings(), self._records()) for each in part}
         return sorted(found.values(), key=lambda each: place(each.span))
 
     @cached_property
@@ -80,6 +82,24 @@ class Index:
                     expected = expected_strings(self.names, unit, token.before)
                     if symbols := tuple(each for each in expected if each.name == unquote(token.text)):
                         yield _string(span, symbols)
+
+    def _records(self) -> Iterator[Occurrence]:
+        """A store's variable repeats its id and its initial value, which may be a label or an agent."""
+        named = {literal.span: self.meetings.symbols_of(literal) for literal in self.meetings.literals}
+        for store in self.declared.stores:
+            if (bracket := self.names.standard.records.get(tla_name(store.name))) is None:
+                continue
+            inside = (each for each in self.outline.tokens if bracket.start < each.start < bracket.closer.end)
+            values: dict[str, list[Span]] = defaultdict(list)
+            for token in (each for each in inside if each.is_closed_string):
+                if token.before.before.text == "id":
+                    yield _string(token.span(self.outline.source), (store,))
+                else:
+                    values[unquote(token.text)].append(token.span(self.outline.source))
+            for item in self.declared.entries[store].strings("initial"):
+                if symbols := next(filter(None, map(named.get, values[item.text])), None):
+                    yield Occurrence(item.span, symbols, Spelling.JSON)
+                    yield from (_string(span, symbols) for span in values[item.text])
 
 
 index_of = lru_cache(maxsize=4)(Index)

@@ -7,12 +7,15 @@ from itertools import takewhile
 
 from interlock.core import Span
 from interlock.language.declared import Declared
+from interlock.language.standard import Standard
 from interlock.language.symbols import Kind, Occurrence, Spelling, Symbol
 from interlock.language.text.binders import bound_names
 from interlock.language.text.outline import Outline, Unit, heads
 from interlock.language.text.tokens import Token
 from interlock.pluscal import Config
 from interlock.pluscal.expressions import Literal, walk
+from interlock.protocol.acts import Act
+from interlock.protocol.standard import Op
 from interlock.topology import tla_name
 
 _Table = dict[str, Symbol]
@@ -21,8 +24,9 @@ _Table = dict[str, Symbol]
 class Names:
     def __init__(self, declared: Declared, outline: Outline, config: Config) -> None:
         self.declared, self.outline, self.config = declared, outline, config
+        self.standard = Standard(declared, outline)
         self.globals: _Table = {tla_name(symbol.name): symbol for symbol in declared.resources}
-        self.globals |= {tla_name(symbol.name): symbol for symbol in declared.channels}
+        self.globals |= {tla_name(symbol.name): symbol for symbol in (*declared.channels, *declared.records)}
         self.globals |= {agent.constant: symbol for symbol, agent in declared.agents.items()}
         self.macros: _Table = {}
         self.processes: _Table = {agent.process: symbol for symbol, agent in declared.agents.items()}
@@ -60,7 +64,16 @@ class Names:
         bound = (self._bound_at(name, unit, offset) for name in self._bound[unit])
         own = (symbol for each in self.runners(unit) for symbol in self.variables[each].values())
         shared = (symbol for symbol in self.globals.values() if symbol.kind is not Kind.PROCEDURE)
-        return [*filter(None, bound), *own, *shared]
+        return [*filter(None, bound), *own, *(each for each in shared if not self.is_generated(each.span))]
+
+    def is_generated(self, span: Span) -> bool:
+        """Whether it is in a standard macro, or in the variables that those keep."""
+        return span.source == self.outline.source and self.standard.covers(span.start)
+
+    def standard_call(self, token: Token, unit: Unit) -> Op | Act | None:
+        """The standard macro that a statement calls by this token, if it does."""
+        macro = self.standard.macros.get(token.text)
+        return macro if macro and self.is_macro_call(token, unit) else None
 
     @staticmethod
     def is_macro_call(token: Token, unit: Unit) -> bool:

@@ -26,6 +26,10 @@ def definitions(workspace: Workspace, file: str, offset: int) -> list[Span]:
 
 
 def references(workspace: Workspace, file: str, offset: int) -> list[Occurrence]:
+    """Uses inside the standard macros are left out, unless the question comes from there."""
     index = index_of(workspace)
-    here = index.at(file, offset)
-    return index.of(*here.symbols) if here else []
+    if (here := index.at(file, offset)) is None:
+        return []
+    is_generated = index.names.is_generated
+    found = index.of(*here.symbols)
+    return [each for each in found if each.declares or is_generated(here.span) or not is_generated(each.span)]

@@ -9,13 +9,15 @@ from interlock.language.index import Index, index_of
 from interlock.language.symbols import Kind, Occurrence, Spelling, Symbol
 from interlock.protocol import Workspace, analyse
 from interlock.protocol.scaffold import templates
-from interlock.protocol.standard import OPS, quoted
+from interlock.protocol.standard import quoted
+from interlock.protocol.vocabulary import PRIVATE_NAME
 from interlock.topology import Agent, tla_name
 from interlock.topology.reserved import why_reserved
 
 _NAME = re.compile(r"\d*_*[A-Za-z]\w*", re.ASCII)
 _LINE_COMMENT = r"(?:\\\*|//)[^\r\n]*"
-_IN_TOPOLOGY = (Kind.AGENT, Kind.CHANNEL, Kind.LOCK, Kind.COUNTER, Kind.MESSAGE)
+_AS_VARIABLES = (Kind.CHANNEL, Kind.LOCK, Kind.COUNTER, Kind.STORE, Kind.TOOL)
+_IN_TOPOLOGY = (Kind.AGENT, Kind.MESSAGE, *_AS_VARIABLES)
 _TEXTS = (Spelling.STRING, Spelling.JSON)
 _AS_STRINGS = (Kind.AGENT, Kind.MESSAGE, Kind.STEP)
 # Kept from ids so that the scaffold can use them; the user's own names may be these.
@@ -57,11 +59,23 @@ def _subject(index: Index, file: str, offset: int) -> tuple[Occurrence, list[Sym
     if here is None:
         raise RenameError("There is nothing here that the workspace declares, so nothing to rename.")
     symbols = index.groups.of(here.symbols[0])
-    if symbols[0].kind is Kind.MACRO and symbols[0].name in OPS:
-        raise RenameError(f"{symbols[0].name} is a standard macro, which the checks know by its name.")
+    _require_not_standard(index, symbols)
     _require_none_missed(index, symbols)
     _require_followed(index, symbols, symbols[0].name)
     return here, symbols
+
+
+def _require_not_standard(index: Index, symbols: list[Symbol]) -> None:
+    first, standard = symbols[0], index.names.standard
+    if first.kind is Kind.MACRO and first.name in standard.macros:
+        raise RenameError(f"{first.name} is a standard macro, which the checks know by its name.")
+    if index.names.is_generated(first.span) and PRIVATE_NAME.match(first.name):
+        raise RenameError(
+            f"{first.name} is a part of the standard macros, which `interlock scaffold` writes."
+        )
+    for each in (each for each in index.of(*symbols) if each.spelling is Spelling.STRING):
+        if macro := next((unit for unit in standard.units if unit.span.contains(each.span)), None):
+            raise RenameError(f"{quoted(first.name)} also comes from {macro.name.text}, a standard macro.")
 
 
 def _require_none_missed(index: Index, symbols: list[Symbol]) -> None:
@@ -98,8 +112,7 @@ def _spelt(name: str, occurrence: Occurrence) -> str:
             return Agent(name, occurrence.span).constant
         case Spelling.PROCESS:
             return Agent(name, occurrence.span).process
-    is_variable = occurrence.symbols[0].kind in (Kind.CHANNEL, Kind.LOCK, Kind.COUNTER)
-    return tla_name(name) if is_variable else name
+    return tla_name(name) if occurrence.symbols[0].kind in _AS_VARIABLES else name
 
 
 def _require_valid(symbol: Symbol, name: str) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from interlock.language.context import calls_around
 from interlock.language.index import index_of
-from interlock.language.vocabulary import WORDS
+from interlock.language.vocabulary import MACROS, WORDS
 from interlock.protocol import SPEC_FILE, Workspace
 
 
@@ -25,7 +25,8 @@ def signature(workspace: Workspace, file: str, offset: int) -> Signature | None:
         name = call.name.text
         if call.name in index.names.declarations:
             return None
-        if (word := WORDS.get(name)) and word.parameters:
+        macro = index.names.standard_call(call.name, unit)
+        if (word := MACROS[macro] if macro else WORDS.get(name)) and (macro or word.parameters):
             return Signature(name, word.parameters, call.argument, word.meaning)
         for symbol in index.names.resolve(call.name, unit):
             if (called := index.names.units.get(symbol)) and called.parameters:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from interlock.core import Span, listed
 from interlock.language.index import Index, index_of
@@ -31,6 +31,8 @@ class Fold:
     first: int
     last: int
     is_comment: bool = False
+    is_bookkeeping: bool = False
+    """The macros of stores and tools, which are long, and which nobody needs to read."""
 
 
 def document_symbols(workspace: Workspace, file: str) -> list[Entry]:
@@ -54,6 +56,8 @@ def folds(workspace: Workspace, file: str) -> list[Fold]:
         blocks = (token for token in index.outline.tokens if token.is_block)
         found += (_bracket_fold(source.span(block.start, block.closer.end)) for block in blocks)
         found += _comment_folds(list(index.outline.comments))
+        for run in _standard_runs(index):
+            found.append(Fold(run.line, run.after.line, is_bookkeeping=bool(index.declared.records)))
     # An editor has one marker a line, so the longest fold wins.
     by_line = {
         fold.first: fold for fold in sorted(found, key=lambda fold: fold.last) if fold.last > fold.first
@@ -83,14 +87,23 @@ def _protocol(index: Index) -> Iterator[Entry]:
     source = index.outline.source
     for token, symbol in index.names.declarations.items():
         unit = index.outline.unit_at(token.start)
-        if unit and not unit.kind and not symbol.scope:
+        if unit and not unit.kind and not symbol.scope and not index.names.standard.covers(token.start):
             yield Entry(symbol.kind, token.text, token.span(source), token.span(source), symbol.kind.value)
+    yield from (Entry(Kind.MACRO, "standard macros", run.before, run) for run in _standard_runs(index))
     for unit in index.outline.units:
-        if unit.kind and unit.name:
+        if unit.kind and unit.name and unit not in index.names.standard.units:
             own = [Entry(Kind.VARIABLE, v.text, v.span(source), v.span(source)) for v in unit.variables]
             own += (Entry(Kind.STEP, s.text, s.span(source), _step_span(s, unit)) for s in unit.labels)
             detail = listed(index.names.agents_of(unit)) if unit.kind is Kind.PROCESS else ""
             yield Entry(unit.kind, unit.name.text, unit.name.span(source), unit.span, detail, tuple(own))
+
+
+def _standard_runs(index: Index) -> Iterator[Span]:
+    """Each stretch of standard macros that nothing of the user's interrupts."""
+    for is_standard, run in groupby(index.outline.units, index.names.standard.units.__contains__):
+        if is_standard:
+            units = list(run)
+            yield index.outline.source.span(units[0].span.start, units[-1].span.end)
 
 
 def _step_span(label: Token, unit: Unit) -> Span:

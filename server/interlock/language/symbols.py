@@ -13,6 +13,8 @@ class Kind(StrEnum):
     CHANNEL = "channel"
     LOCK = "lock"
     COUNTER = "counter"
+    STORE = "store"
+    TOOL = "tool"
     MESSAGE = "message label"
     STEP = "step label"
     PROCESS = "process"

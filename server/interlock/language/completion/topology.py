@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from interlock.language.completion.item import Completion, Gap
 from interlock.language.index import Index
-from interlock.language.schema import Schema, keys_of, slot_at, value_schema
+from interlock.language.schema import Schema, choices_of, keys_of, slot_at, value_schema
 from interlock.language.symbols import Kind
 from interlock.language.text.json import Item, Slot, loose_json
 
@@ -47,15 +47,17 @@ def _with_value(key: Completion, schema: Schema) -> Completion:
 
 def _values(index: Index, slot: Slot, gap: Gap) -> Iterator[Completion]:
     schema = value_schema(slot.container, slot.key)
-    if schema.get("type") == "boolean" and not gap.is_opened:
-        yield from (gap.word(word, Kind.VALUE) for word in ("true", "false"))
-    elif "boolean" in schema.get("type", ()) and not gap.is_opened:
-        yield gap.word("false", Kind.VALUE)  # A cost, which false rules out.
-    yield from (gap.string(_literal(choice), Kind.VALUE) for choice in schema.get("enum", ()))
+    if "boolean" in schema.get("type", ()) and not gap.is_opened:
+        # A fault's cost may be false, but not true.
+        words = ("false",) if "not" in schema else ("true", "false")
+        yield from (gap.word(word, Kind.VALUE) for word in words)
     in_list = slot.container.opener == "["
+    listed = {item.text for item in slot.container.children if in_list and item is not slot.item}
+    for choice, meaning in choices_of(schema).items():
+        if choice not in listed:
+            yield gap.string(_literal(choice), Kind.VALUE, meaning=meaning)
     key, entry = (slot.container.key, slot.container.parent) if in_list else (slot.key, slot.container)
     if key and entry and schema:
-        listed = {item.text for item in slot.container.children if in_list and item is not slot.item}
         for text, kind in _known(index, key.text, entry, in_list):
             if text not in listed and text != gap.span.text * (key.text == "labels"):
                 yield gap.string(_literal(text), kind, kind)
@@ -64,6 +66,8 @@ def _values(index: Index, slot: Slot, gap: Gap) -> Iterator[Completion]:
 def _known(index: Index, key: str, entry: Item, in_list: bool) -> list[tuple[str, Kind]]:
     if key in ("from", "to"):
         return [(agent.name, Kind.AGENT) for agent in index.declared.agents]
+    if key == "tools" and in_list and entry.parent:
+        return [(tool.name, Kind.TOOL) for tool in index.declared.tools]
     if key == "content_labels" and in_list:
         return [(label.text, Kind.MESSAGE) for label in entry.strings("labels")]
     if key == "labels" and in_list:

@@ -9,6 +9,8 @@ from interlock.language.strings.values import EMPTY, Meetings, Part, Value, at, 
 from interlock.pluscal import Module, tree
 from interlock.pluscal.config import Constant
 from interlock.pluscal.expressions import Apply, Definition, Expr, Name
+from interlock.protocol.acts import Act
+from interlock.protocol.bookkeeping import MESSAGE
 from interlock.protocol.findings import Findings
 from interlock.protocol.macros import Expander
 from interlock.protocol.standard import DONE, Op
@@ -46,9 +48,12 @@ class _Flow:
         self.constants = {agent.constant for agent in names.declared.agents.values()}
         self.at_labels: dict[tuple[tree.Owner, str], _Locals] = {}
         self.has_grown = True
+        self.has_envelopes = names.declared.has_retractions
 
     def run(self) -> None:
-        expander = Expander(self.algorithm, Findings())
+        # These two bring no string to a new place, and their bodies would mix those of every variable.
+        settling = (Act.CONFIRM, Act.RETRACT) if self.has_envelopes else ()
+        expander = Expander(self.algorithm, Findings(), settling)
         bodies = {owner: expander.expand(owner.body) for owner in self.algorithm.owners}
         while self.has_grown:
             self.has_grown = False
@@ -109,9 +114,10 @@ class _Flow:
                 for target, value in zip(statement.targets, statement.values, strict=True):
                     self._assign(target, value, own, after)
             case tree.MacroCall(macro=Name(name=Op.SEND), arguments=(channel, message)):
-                self._assign(channel, under(Part.ELEMENT, follow(message, own)), own, after)
+                self._assign(channel, _queued(follow(message, own), self.has_envelopes), own, after)
             case tree.MacroCall(macro=Name(name=Op.RECEIVE), arguments=(channel, variable)):
-                self._assign(variable, at(Part.ELEMENT, follow(channel, own)), own, after)
+                entry = at(Part.ELEMENT, follow(channel, own))
+                self._assign(variable, at(MESSAGE, entry) if self.has_envelopes else entry, own, after)
             case tree.ProcedureCall():
                 for called in self.algorithm.procedures:
                     if called.name.name == statement.procedure.name:
@@ -158,6 +164,10 @@ class _Flow:
         return bool(new)
 
 
+def _queued(message: Value, has_envelopes: bool) -> Value:
+    return under(Part.ELEMENT, under(MESSAGE, message) if has_envelopes else message)
+
+
 def _given(constant: Constant, written: Mapping[str, Definition]) -> Definition:
     """What the cfg makes of a name: another definition, or a value."""
     other = written.get(constant.value.name) if isinstance(constant.value, Name) else None
@@ -180,5 +190,5 @@ def _built_in(names: Names, agents: Value) -> Mapping[str, Value]:
     values |= {resource.variable: agents for resource in declared.resources.values()}
     for channel, labels in declared.labels.items():
         message = strings_of(labels.values())
-        values[tla_name(channel.name)] = under(Part.ELEMENT, message | under("label", message))
+        values[tla_name(channel.name)] = _queued(message | under("label", message), declared.has_retractions)
     return values

@@ -10,6 +10,8 @@ _ICONS = {
     Kind.CHANNEL: "Interface",
     Kind.LOCK: "Field",
     Kind.COUNTER: "Field",
+    Kind.STORE: "Struct",
+    Kind.TOOL: "Module",
     Kind.MESSAGE: "EnumMember",
     Kind.STEP: "Event",
     Kind.PROCESS: "Class",

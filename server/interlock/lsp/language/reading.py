@@ -59,11 +59,17 @@ async def symbols(
 async def folding_ranges(server: Server, params: types.FoldingRangeParams) -> list[types.FoldingRange] | None:
     if not (document := document_of(server, params.text_document)):
         return None
-    comment = types.FoldingRangeKind.Comment
     return [
-        types.FoldingRange(fold.first - 1, fold.last - 1, kind=comment if fold.is_comment else None)
+        types.FoldingRange(fold.first - 1, fold.last - 1, kind=_fold_kind(fold))
         for fold in await document.ask(language.folds)
     ]
+
+
+def _fold_kind(fold: language.Fold) -> types.FoldingRangeKind | None:
+    # Of LSP's kinds, imports is the one that editors can collapse as a file opens.
+    if fold.is_bookkeeping:
+        return types.FoldingRangeKind.Imports
+    return types.FoldingRangeKind.Comment if fold.is_comment else None
 
 
 def _nested(entry: language.Entry, folder: Folder) -> types.DocumentSymbol:

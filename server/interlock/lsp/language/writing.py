@@ -14,8 +14,10 @@ from interlock.lsp.folder import Folder
 from interlock.lsp.language.document import document_of
 from interlock.lsp.language.kinds import completion_kind
 from interlock.lsp.server import Server
+from interlock.protocol import SPEC_FILE
 
-_NARROW = (Kind.AGENT, Kind.CHANNEL, Kind.LOCK, Kind.COUNTER, Kind.MESSAGE, Kind.STEP, Kind.VALUE)
+_TARGETS = (Kind.CHANNEL, Kind.LOCK, Kind.COUNTER, Kind.STORE, Kind.TOOL)
+_NARROW = (*_TARGETS, Kind.AGENT, Kind.MESSAGE, Kind.STEP, Kind.VALUE)
 
 
 async def completion(server: Server, params: types.CompletionParams) -> list[types.CompletionItem] | None:
@@ -25,6 +27,8 @@ async def completion(server: Server, params: types.CompletionParams) -> list[typ
     # An open list takes the next Enter, so a space or comma opens one only where the choice is narrow.
     trigger = params.context and params.context.trigger_character
     if trigger in (" ", ",") and not all(each.kind in _NARROW for each in found):
+        return []
+    if trigger == "." and not (document.name == SPEC_FILE and all(each.kind is Kind.KEY for each in found)):
         return []
     snippets = client_supports(server, "text_document.completion.completion_item.snippet_support")
     return [_item(each, rank, document.folder, snippets) for rank, each in enumerate(found)]
@@ -36,13 +40,15 @@ def _item(found: language.Completion, rank: int, folder: Folder, snippets: bool)
         label=found.label,
         kind=completion_kind(found.kind),
         detail=found.detail or None,
-        documentation=types.MarkupContent(types.MarkupKind.Markdown, found.meaning)
-        if found.meaning
-        else None,
+        documentation=_markdown(found.meaning),
         sort_text=f"{rank:05}",
         insert_text_format=types.InsertTextFormat.Snippet if snippet else types.InsertTextFormat.PlainText,
         text_edit=types.TextEdit(folder.range(found.span), snippet or found.text),
     )
+
+
+def _markdown(text: str) -> types.MarkupContent | None:
+    return types.MarkupContent(types.MarkupKind.Markdown, text) if text else None
 
 
 async def signature_help(server: Server, params: types.SignatureHelpParams) -> types.SignatureHelp | None:
@@ -61,7 +67,7 @@ async def signature_help(server: Server, params: types.SignatureHelpParams) -> t
         start += len(name) + 2
     label = f"{found.name}({', '.join(found.parameters)})"
     return types.SignatureHelp(
-        [types.SignatureInformation(label, found.meaning, parameters)], 0, found.active
+        [types.SignatureInformation(label, _markdown(found.meaning), parameters)], 0, found.active
     )
 
 
