@@ -1,11 +1,13 @@
 """Builds small workspaces for tests: the scaffold's files, with the given parts filled in."""
 
 import json
+import re
 
 from interlock.core import Source
 from interlock.protocol import CONFIG_FILE, SPEC_FILE, TOPOLOGY_FILE, Workspace
 from interlock.protocol.scaffold import templates
 from interlock.protocol.standard import Op
+from interlock.protocol.vocabulary import macro_texts
 from interlock.topology import read_topology
 
 
@@ -21,16 +23,19 @@ def workspace(
     macros="",
     definitions="",
     config="",
+    **keys,
 ):
     """`processes` maps an agent's id to its body, and `channels` a name to (from, to, labels).
 
     `variables` are the user's globals, such as `x = 0;`, and `locals` those of every process.
     `definitions` go below the algorithm, and `config` at the end of the cfg.
+    `keys` are further keys of the topology, such as `stores`.
     """
-    source = Source(TOPOLOGY_FILE, _topology(processes, channels or {}, locks, counters or {}))
+    source = Source(TOPOLOGY_FILE, _topology(processes, channels or {}, locks, counters or {}, keys))
     topology, findings = read_topology(source)
     assert topology, findings
     declarations = [*(f"{line};" for line in templates.declarations(topology).values()), variables]
+    called = [name for name in re.findall(r"\w+", "".join(processes.values())) if name not in macros]
     own = f"variables {locals.rstrip(';')};\n" if locals else ""
     parts = [
         "---- MODULE Protocol ----\nEXTENDS Integers, Sequences, FiniteSets, TLC",
@@ -38,7 +43,7 @@ def workspace(
         "(* --algorithm Protocol {",
         "\n  ".join(["variables", *filter(None, declarations)]) if any(declarations) else "",
         f"define {{\n{define}\n}}" if define else "",
-        *(op.definition for op in Op),
+        *({op: op.definition for op in Op} | macro_texts(topology, called)).values(),
         macros,
         *(
             f"fair process ({agent.process} \\in {{{agent.constant}}})\n{own}{{\n{processes[agent.id]}\n}}"
@@ -57,7 +62,7 @@ def workspace(
     return Workspace(source, spec, Source(CONFIG_FILE, f"{templates.config(topology)}{config}\n"))
 
 
-def _topology(agents, channels, locks, counters):
+def _topology(agents, channels, locks, counters, keys):
     resources = [{"id": lock, "type": "Lock"} for lock in locks]
     resources += [{"id": name, "type": "Counter", "config": {"initial": n}} for name, n in counters.items()]
     routes = [
@@ -65,4 +70,4 @@ def _topology(agents, channels, locks, counters):
         for name, (sender, receiver, labels) in channels.items()
     ]
     document = {"agents": [{"id": agent} for agent in agents], "resources": resources, "channels": routes}
-    return json.dumps(document, indent=2)
+    return json.dumps(document | keys, indent=2)

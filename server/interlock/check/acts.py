@@ -80,12 +80,12 @@ def told(machine: Machine, attempt: Attempt, before: State, deed: Deed) -> Itera
 
 def _completions(machine: Machine, agent: str, before: State, wait: Event) -> Iterator[tuple[Event, str]]:
     for tool in machine.protocol.topology.tools:
-        pending = members(before[machine.layout.of(tool)], "pending")
-        for key in map(
-            brief, ordered({field(each, "key") for each in pending if field(each, "by") == agent})
-        ):
-            event = Event(EventKind.COMPLETE, tool.id, key, wait.span, takes_effect=True)
-            yield event, f"sees {tool.id} complete {key}"
+        record = before[machine.layout.of(tool)]
+        own = {field(each, "key") for each in members(record, "pending") if field(each, "by") == agent}
+        for key in ordered(own):
+            is_ignored = tool.effect is Effect.IDEMPOTENT and key in members(record, "ran")
+            event = Event(EventKind.COMPLETE, tool.id, brief(key), wait.span, takes_effect=not is_ignored)
+            yield event, f"sees {tool.id} complete {event.value}"
 
 
 def _use_of_tool(machine: Machine, attempt: Attempt, before: State, deed: Deed, key: str) -> str:

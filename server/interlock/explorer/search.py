@@ -144,17 +144,19 @@ class Search:
         return bool(cuts)
 
     def _note_standstill(self, number: int, turns: list[Turn]) -> None:
-        """A state that would be a deadlock if nobody could give up. Each set of such waits counts once."""
-        space, packed = self.space, self.states[number]
+        """A state that would be a deadlock if nobody could give up."""
+        space = self.space
         if not all(turn.only_gives_up for turn in turns if turn.moves or turn.cuts):
             return
-        places = tuple(
-            packed & space.pc_masks[a] if turn.only_gives_up else None for a, turn in enumerate(turns)
-        )
-        if places not in self.warnings:
-            state = space.packing.unpack(packed)
-            if not all(space.machine.is_resting(state, agent) for agent in space.agents):
-                self.warnings[places] = Sighting(Counterexample(Code.MASKED_DEADLOCK, ()), number)
+        state = space.packing.unpack(self.states[number])
+        if not all(space.machine.is_resting(state, agent) for agent in space.agents):
+            self._sight_standstill(number, turns)
+
+    def _sight_standstill(self, number: int, turns: list[Turn]) -> None:
+        """Once for each set of places at which agents give up."""
+        masks = zip(self.space.pc_masks, turns, strict=True)
+        places = tuple(self.states[number] & mask if turn.only_gives_up else None for mask, turn in masks)
+        self.warnings.setdefault(places, Sighting(Counterexample(Code.MASKED_DEADLOCK, ()), number))
 
     def _end(self, number: int) -> None:
         state = self.space.packing.unpack(self.states[number])

@@ -44,6 +44,8 @@ class Survey:
     bad_ends: int = 0
     imbalanced: set[tuple[str, bool]] = field(default_factory=set)
     """Each counter that can end off its initial value, and whether below it."""
+    standstills: set[str] = field(default_factory=set)
+    """The agents that somewhere can only give up, while nobody else can do more."""
     is_cut: bool = False
     finishes: bool = False
 
@@ -115,6 +117,11 @@ class _Search(Search):
             self.found.finishes = True
             for counter in machine.imbalanced_counters(state):
                 self.found.imbalanced.add((counter.id, machine.is_short(state, counter)))
+
+    def _sight_standstill(self, number: int, turns: list[Turn]) -> None:
+        super()._sight_standstill(number, turns)
+        agents = zip(self.space.agents, turns, strict=True)
+        self.found.standstills.update(agent for agent, turn in agents if turn.only_gives_up)
 
     def _fault_at_end(self, state: State) -> Counterexample | None:
         """Called only for a state past the bound."""

@@ -11,7 +11,7 @@ from interlock.protocol.bookkeeping import MESSAGE, PUBLIC_FIELDS
 from interlock.protocol.findings import Findings
 from interlock.protocol.model import Protocol
 from interlock.protocol.standard import noun_of
-from interlock.protocol.vocabulary import PRIVATE_NAME, is_generated
+from interlock.protocol.vocabulary import PRIVATE_NAME, called_by, is_generated
 from interlock.topology import Store, Tool
 
 _CHANGED_BY = {
@@ -34,7 +34,22 @@ def record_findings(protocol: Protocol, bodies: Mapping[tree.Owner, tree.Block])
         # One above the algorithm sees no variables, and may give a parameter the name of one.
         if definition.span.start > algorithm.span.start:
             uses.expression(definition.body)
-    return [*uses.findings, *_private_names(protocol)]
+    return [
+        *uses.findings,
+        *_private_names(protocol),
+        *_captured_names(algorithm, {*uses.records, *uses.channels}),
+    ]
+
+
+def _captured_names(algorithm: tree.Algorithm, kept: set[str]) -> Iterator[Finding]:
+    """The translator replaces a macro's parameter also where a standard macro inside it uses that name."""
+    naming: set[str] = set()
+    for macro in algorithm.macros:
+        if is_generated(macro) or called_by(macro) & naming:
+            naming.add(macro.name.name)
+            for parameter in (each for each in macro.parameters if each.name in kept):
+                message = f"{parameter.name} is in ir.json, and the standard macros called here use that name"
+                yield Finding(Code.DUPLICATE_NAME, message, parameter.span, "rename this parameter")
 
 
 def _private_names(protocol: Protocol) -> Iterator[Finding]:
