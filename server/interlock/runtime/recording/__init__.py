@@ -1,0 +1,31 @@
+"""A run as a file: its format, its writer and its reader. The monitor builds on these, never the reverse."""
+
+from interlock.runtime.recording.format import (
+    END,
+    RUNNING,
+    WAITING,
+    Alarm,
+    Claim,
+    Decision,
+    Header,
+    Place,
+    Record,
+    Stuck,
+    as_recorded,
+)
+from interlock.runtime.recording.writer import Writer
+
+__all__ = [
+    "END",
+    "RUNNING",
+    "WAITING",
+    "Alarm",
+    "Claim",
+    "Decision",
+    "Header",
+    "Place",
+    "Record",
+    "Stuck",
+    "Writer",
+    "as_recorded",
+]
