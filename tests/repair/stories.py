@@ -3,7 +3,7 @@
 from tests.workspaces import workspace
 
 
-def _channels(*routes):
+def channels(*routes):
     """Each route reads `from to label...`."""
     return {f"{a}_{b}": (a, b, labels) for a, b, *labels in map(str.split, routes)}
 
@@ -41,7 +41,7 @@ hear: receive(caller_tool, msg);
 lock: acquire_lock(state);
 say: release_lock(state); send(tool_caller, "result");""",
         },
-        channels=_channels("caller tool call", "tool caller result"),
+        channels=channels("caller tool call", "tool caller result"),
         locks=["state"],
         locals='msg = "", n = 0',
     ),
@@ -58,7 +58,7 @@ lock: acquire_lock(registry);
 leave: release_lock(registry); send(pump_closer, "gone");""",
             "log": "note: receive(closer_log, msg);",
         },
-        channels=_channels("closer pump stop", "pump closer gone", "closer log closed"),
+        channels=channels("closer pump stop", "pump closer gone", "closer log closed"),
         locks=["registry"],
     ),
     "two units each from a pool of two": workspace(
@@ -113,7 +113,7 @@ build:
 free: release_lock(repo);
 tell: send(coder_boss, "built");""",
         },
-        channels=_channels("boss coder task", "coder boss built"),
+        channels=channels("boss coder task", "coder boss built"),
         locks=["repo"],
     ),
     "the sink is stopped before its source": workspace(
@@ -136,7 +136,7 @@ serve:
 warn: either { send(sink_main, "busy"); } or { skip; };
 bye: send(sink_main, "gone");""",
         },
-        channels=_channels(
+        channels=channels(
             "main sink stop",
             "sink main busy gone",
             "main source stop",
@@ -212,7 +212,7 @@ pick: either { send(router_a, "run"); send(router_b, "pass") }
             },
             "join": "first: receive(a_join, msg); second: receive(b_join, msg)",
         },
-        channels=_channels("router a run pass", "router b run pass", "a join found", "b join found"),
+        channels=channels("router a run pass", "router b run pass", "a join found", "b join found"),
     ),
     "a second lock on one branch": workspace(
         {
@@ -251,7 +251,7 @@ loop: while (n < 2) {
   say: release_counter(workers); send(child_parent, "done")
 }""",
         },
-        channels=_channels("parent child task", "child parent done"),
+        channels=channels("parent child task", "child parent done"),
         counters={"workers": 1},
         locals='msg = "", n = 0',
     ),

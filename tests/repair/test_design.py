@@ -62,6 +62,28 @@ def test_agents_that_do_nothing_are_no_design(claude, design):
     assert (made.finished, set(made.faults)) == (False, {"unused-channel", "unused-resource"})
 
 
+def drafted(**bodies):
+    head = 'fair process ({0}_proc \\in {{{1}}})\nvariables x = 0, ok = FALSE, msg = "";'
+    texts = {name: f"{head.format(name, name.title())}\n{{\n{body}\n}}" for name, body in bodies.items()}
+    return {"processes": [{"agent": name, "text": text} for name, text in texts.items()]}
+
+
+def test_a_design_may_use_stores_tools_and_timeouts(claude, design, tmp_path):
+    stores, tools = [{"id": "stock", "initial": 2}], [{"id": "bill", "effect": "at-most-once"}]
+    take = "look: read(stock, x);\nsave: commit(stock, x - 1);"
+    bill, tell = 'pay: call_tool(bill, "dinner", msg);', 'tell: send(news, "done");'
+    poll = "poll: receive_or_timeout(news, msg, ok); if (~ok) { goto poll; };"
+    claude.will_say(
+        {**TOPOLOGY, "resources": [], "stores": stores, "tools": tools},
+        drafted(cook=f"{take}\n{tell}", baker=poll),
+        drafted(cook=f"{take}\n{bill}\n{tell}", baker=f"{poll}\nmore: receive_or_timeout(news, msg, ok);"),
+        drafted(cook=f"{take}\n{bill}\n{tell}", baker=f"{take}\n{poll}"),
+    )
+    made = design()
+    assert (made.finished, made.faults) == (True, ("unused-tool", "masked-deadlock", "stale-generation"))
+    assert "stock_lock" in read_workspace(tmp_path).spec.text
+
+
 def test_a_topology_that_never_validates_is_kept(claude, design, tmp_path):
     claude.will_say(*[STRANGER] * 4)
     made = design()

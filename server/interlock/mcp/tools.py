@@ -36,6 +36,8 @@ async def check(
 ) -> Json:
     """Try every schedule of a team of agents, and find those that deadlock, race or leave work undone.
 
+    With stores and tools, it also finds work generated from a stale read, an effect that rests on a retracted
+    write, effects out of order, a call of a tool that has changed, and an effect that a retry runs twice.
     Call it after any edit to ir.json, Protocol.tla or Protocol.cfg. `verdict` is verified, violated, invalid
     (the files have errors) or inconclusive (a limit was hit; this is not a pass). Each finding has its file
     and line, the `steps` that lead to it, and who `waits` for whom. It reads the saved files and writes none.
@@ -52,8 +54,10 @@ async def check(
 async def repair(path: Where, context: Context, write: Write = False) -> Json:
     """Search for a small fix for a violated protocol. Any fix that it gives is already verified.
 
-    Try it before editing by hand: it keeps every agent, work step and message, and calls no model. `status`
-    is found, mended (written), no-fix, nothing-to-mend, inconclusive or invalid; `fix` has a title and a
+    Try it before editing by hand: it keeps every agent, work step, message and effect, and calls no model.
+    It mends locks and messages, and prevents the hazards of stores and tools: it locks or validates a read,
+    awaits final writes or earlier effects, pins or checks a tool, and looks before a retry. `status` is
+    found, mended (written), no-fix, nothing-to-mend, inconclusive or invalid; `fix` has a title and a
     diff; `before` is the check of the files as they were. After no-fix, write a patch for judge_patch.
     """
     folder = _folder(path)
@@ -63,9 +67,9 @@ async def repair(path: Where, context: Context, write: Write = False) -> Json:
 async def judge_patch(path: Where, edits: list[TextEdit], context: Context, write: Write = False) -> Json:
     """Test your own patch for a violated protocol, before any file changes.
 
-    Unlike check, it also refuses a patch that verifies only because it deletes work or weakens a rule. If
-    `accepted` is false, nothing is written, `stage` and `reason` say why, and `after` may hold the check of
-    the patched text. Each call starts from the saved files, so send the whole patch every time.
+    Unlike check, it also refuses a patch that verifies only because it deletes work, weakens a rule or
+    hides a hazard. If `accepted` is false, nothing is written, `stage` and `reason` say why, and `after` may
+    hold the check of the patched text. Each call starts from the saved files, so send the whole patch.
     """
     folder = _folder(path)
     return await in_thread(lambda control: _judged(folder, edits, write, control), context)
@@ -79,7 +83,11 @@ async def scaffold(path: Where, context: Context, write: Write = False) -> Json:
     {"agents": [{"id": "a"}, {"id": "b"}],
      "resources": [{"id": "page", "type": "Lock"},
                    {"id": "gpu", "type": "Counter", "config": {"initial": 2}}],
-     "channels": [{"id": "drafts", "from": "a", "to": "b", "labels": ["draft"]}]}
+     "channels": [{"id": "drafts", "from": "a", "to": "b", "labels": ["draft"]}],
+     "stores": [{"id": "plan", "initial": "none", "retractable": true}],
+     "tools": [{"id": "pay", "effect": "at-most-once", "may_time_out": true}]}
+    Stores and tools are optional. An effect is none, repeatable, at-most-once or idempotent. Their macros
+    are generated, so call this again after you change one, or first use receive_or_timeout or try_lock.
     """
     folder = _folder(path)
 

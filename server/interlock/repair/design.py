@@ -17,7 +17,13 @@ from interlock.repair.search import search
 from interlock.topology import Topology, read_topology
 
 # Only warnings in a user's protocol, but agents that do nothing would verify.
-_HOLLOW = (Code.UNUSED_CHANNEL, Code.UNUSED_RESOURCE, Code.UNREACHABLE_LABEL)
+_HOLLOW = (
+    Code.UNUSED_CHANNEL,
+    Code.UNUSED_RESOURCE,
+    Code.UNUSED_STORE,
+    Code.UNUSED_TOOL,
+    Code.UNREACHABLE_LABEL,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +115,10 @@ class _Designer:
                 return self._refusal(flaws)
             # Some expressions turn out to have no value only in a run.
             gate = Gate(self._workspace, control=self._model.control)
-            return self._refusal(gate.result.findings) if gate.result.verdict is Verdict.INVALID else gate
+            if gate.result.verdict is Verdict.INVALID:
+                return self._refusal(gate.result.findings)
+            masked = [each for each in gate.result.findings if each.code is Code.MASKED_DEADLOCK]
+            return self._refusal(masked) if masked else gate
 
         files = [f"# {name}\n{quoted(source.text)}" for name, source in sources_of(empty).items()]
         prompt = "\n\n".join([self._brief, *files])

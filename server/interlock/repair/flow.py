@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from interlock.pluscal import tree
+from interlock.pluscal.expressions import Apply, Name, root_variable
+from interlock.protocol.acts import ACTS, Act, outputs_of
 from interlock.protocol.standard import OPS, Op
 
 Point = tree.Statement | None
@@ -20,6 +22,20 @@ def operation_of(statement: Point) -> tuple[Op, str] | None:
     if isinstance(statement, tree.MacroCall) and statement.macro.name in OPS:
         return OPS[statement.macro.name], statement.arguments[0].span.text
     return None
+
+
+def act_of(statement: Point) -> tuple[Act, str] | None:
+    """With the variable of its target, if it has one. Until macros are expanded, `read` may be the user's."""
+    if isinstance(statement, tree.MacroCall) and (act := ACTS.get(statement.macro.name)):
+        return act, statement.arguments[0].span.text if act.noun and statement.arguments else ""
+    return None
+
+
+def assigned_by(statement: Point) -> list[str]:
+    """The variables on the left of an assignment, or those in which a standard macro answers."""
+    targets = statement.targets if isinstance(statement, tree.Assign) else ()
+    targets = outputs_of(statement) if isinstance(statement, tree.MacroCall) else targets
+    return [root.name for target in targets if (root := root_variable(target))]
 
 
 def is_wait(statement: Point) -> bool:
@@ -56,6 +72,19 @@ class Flow:
         """The points from which the agent can finish without running any of these."""
         return _closure([None], lambda point: (p for p in self._previous[point] if p not in statements))
 
+    def latest(self, statement: tree.Statement, test: Callable[[Point], bool]) -> set[Point]:
+        """On each path to a statement, the last point before it that passes a test; None if none does."""
+        behind = _closure(self._previous[statement], lambda p: () if test(p) else self._previous[p])
+        found = set(filter(test, behind & self.live))
+        return found | {None} if self.start in {statement, *behind - found} else found
+
+    def setters(self, statement: tree.Statement, variable: str) -> set[Point]:
+        """What may have given a variable the value that it has there; None for its declaration."""
+        return self.latest(statement, lambda point: variable in assigned_by(point))
+
+    def repeats(self, statement: tree.Statement) -> bool:
+        return statement in self.reached(self.next[statement])
+
     def begins_step(self, statement: tree.Statement) -> bool:
         return any(isinstance(each, tree.Label) for each in self._previous[statement])
 
@@ -85,8 +114,10 @@ class Flow:
         found, pending = {self.start: Holding()}, [self.start]
         while pending:
             point = pending.pop()
-            after = self._after(point, found[point])
-            for each in self.next[point]:
+            holding = self._after(point, found[point])
+            for way, each in enumerate(self.next[point]):
+                won = self._won(point, way)
+                after = Holding(holding.held | won, holding.fresh | won) if won else holding
                 known = found.get(each, after)
                 common = Holding(known.held & after.held, known.fresh & after.fresh)
                 if found.get(each) != common:
@@ -101,6 +132,18 @@ class Flow:
             case (_, name):
                 return Holding(holding.held - {name})
         return Holding(holding.held) if point and self._is_idle(point) else holding
+
+    def _won(self, point: Point, way: int) -> set[str]:
+        """The lock that is held on one way out of a test of what `try_lock` answered."""
+        if not isinstance(point, tree.If | tree.While):
+            return set()
+        match point.condition, way:
+            case (Name(name=flag), 0) | (Apply(form="lnot", arguments=(Name(name=flag),)), 1):
+                tries = {act_of(each) for each in self.setters(point, flag) if each}
+                if len(tries) == 1 and (tried := tries.pop()) and tried[0] is Act.TRY_LOCK:
+                    uses = self.latest(point, lambda p: tried[1] in (operation_of(p) or act_of(p) or ()))
+                    return set() if any(map(operation_of, uses)) else {tried[1]}
+        return set()
 
     @cached_property
     def _previous(self) -> dict[Point, list[Point]]:

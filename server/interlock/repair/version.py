@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from interlock.check import static_verdict
 from interlock.core import Control, Span, Verdict
 from interlock.explorer import Survey, survey
 from interlock.pluscal import Config, parse_config, tree
+from interlock.pluscal.expressions import Expr
 from interlock.protocol import Protocol, Workspace, analyse
 from interlock.protocol.binding import Binding, bind
 from interlock.protocol.model import Role
 from interlock.protocol.scaffold.layout import past_comments
 from interlock.repair.flow import Flow
 from interlock.semantics import Machine
+from interlock.semantics.mentions import names_in
 
 
 class Version:
@@ -60,6 +62,10 @@ class Version:
         if role not in self._flows:
             self._flows[role] = Flow(self.bodies[role.process], self.is_idle)
         return self._flows[role]
+
+    def names(self, exprs: Iterable[Expr]) -> set[str]:
+        """Also those in the definitions that they use."""
+        return {name for expr in exprs for name in names_in(self.protocol, expr)}
 
     def is_idle(self, statement: tree.Statement) -> bool:
         """A `skip` with no comment to say what work it stands for."""

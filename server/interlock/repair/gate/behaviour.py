@@ -8,9 +8,11 @@ from interlock.explorer import Survey
 from interlock.pluscal import tree
 from interlock.pluscal.expressions import Literal, shape
 from interlock.protocol import Protocol, steps
+from interlock.protocol.acts import Act
 from interlock.protocol.steps import Node
 from interlock.repair.gate.lineage import lineages
 from interlock.repair.gate.statements import faulty_statements, is_among
+from interlock.repair.grounds import HAZARDS
 from interlock.repair.version import Version
 from interlock.semantics.values import show
 
@@ -23,9 +25,9 @@ def objections(old: Version, new: Version, faults: Sequence[Finding]) -> Iterato
     for agent, label in sorted(before.labels - after.labels):
         yield f"makes the step {label} of {agent} unreachable"
     spared, conditions = faulty_statements(old, faults), _conditions(new.protocol)
-    left = Counter((agent, _identity(node, onward)) for agent, node, onward in after.links)
+    left = Counter((agent, _identity(node, onward)) for agent, node, onward in _links(new.protocol, after))
     for agent, node, onward in sorted(
-        before.links, key=lambda link: (link[0], _start(link[1]), _start(link[2]))
+        _links(old.protocol, before), key=lambda link: (link[0], _start(link[1]), _start(link[2]))
     ):
         if isinstance(node, steps.Jump) or (
             not isinstance(node, steps.Choice) and is_among(node.site, spared)
@@ -55,6 +57,7 @@ def dead_code(old: Version, new: Version, faults: Sequence[Finding]) -> Iterator
             if not is_endless_loop and not {(node, node.then), (node, node.otherwise)} <= taken:
                 yield f"adds a condition that always comes out the same: {node.condition.span.text[:60]}"
     stuck = [wait.span for fault in faults if fault.trace for wait in fault.trace.waits]
+    at_fault = [span for code, span in (old.survey.faulty if old.survey else ()) if code in HAZARDS]
     for lineage in lineages(old, new):
         for _, statements, heirs in lineage.families():
             first = statements[0]
@@ -63,8 +66,14 @@ def dead_code(old: Version, new: Version, faults: Sequence[Finding]) -> Iterator
                 was_awaited = is_among(first.span, stuck) and not any(
                     isinstance(d, tree.Either) for d in deciders
                 )
-                if was_awaited or lineage.before.is_unavoidable(statements):
+                if was_awaited or is_among(first.span, at_fault) or lineage.before.is_unavoidable(statements):
                     yield f"keeps {lineage.agent} from ever getting past line {first.span.line}"
+
+
+def _links(protocol: Protocol, survey: Survey) -> list[tuple[str, Node, Node]]:
+    """Without those in the standard macros, whose branches are not the user's."""
+    own = set(_nodes(protocol))
+    return [link for link in survey.links if link[:2] in own]
 
 
 def _start(node: Node) -> int:
@@ -75,6 +84,9 @@ def _identity(node: Node, onward: Node) -> Hashable:
     match node:
         case steps.Operation():
             return node.op, node.target.id, node.argument and shape(node.argument)
+        case steps.Action():
+            act = Act.CHOOSE_TOOL if node.act is Act.PIN_TOOL else node.act
+            return act, node.target and node.target.id, node.argument and shape(node.argument)
         case steps.Branch():
             return shape(node.condition), onward is node.then or node.then is node.otherwise
         case steps.Choice() | steps.Bind():
@@ -88,6 +100,7 @@ def _nodes(protocol: Protocol) -> Iterator[tuple[str, Node]]:
         for a, role in protocol.role_of.items()
         for step in role.steps.values()
         for node in step.nodes
+        if node not in step.bookkeeping or isinstance(node, steps.Operation)
     )
 
 

@@ -1,14 +1,14 @@
 """Ways to keep every statement, and still get round the one that shows the fault."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 from interlock.core import Code, Finding
 from interlock.pluscal import tree
-from interlock.pluscal.expressions import Expr, root_variable, shape
-from interlock.repair.flow import Flow, Point, is_wait, operation_of
+from interlock.pluscal.expressions import Expr, shape
+from interlock.protocol.acts import Act
+from interlock.repair.flow import Flow, act_of, assigned_by, is_wait, operation_of
 from interlock.repair.gate.lineage import Lineage
 from interlock.repair.version import Version
-from interlock.semantics.mentions import names_in
 
 
 def objections(lineage: Lineage, faults: Sequence[Finding]) -> Iterator[str]:
@@ -62,7 +62,7 @@ def _polls(lineage: Lineage) -> Iterator[str]:
 def _polled(version: Version, flow: Flow) -> Iterator[tuple[str, Hashable]]:
     branches = (each for each in flow.label_of if isinstance(each, tree.If | tree.While))
     for branch in branches:
-        for name in sorted(_names(version, [branch.condition]) & version.protocol.shared.keys()):
+        for name in sorted(version.names([branch.condition]) & version.protocol.shared.keys()):
             waits = [each for each in flow.label_of if is_wait(each) and name in (operation_of(each) or ())]
             if any(branch in layer for wait in waits for layer in flow.deciders([wait])):
                 yield name, shape(branch.condition)
@@ -74,7 +74,7 @@ def _forced_values(lineage: Lineage, faults: Sequence[Finding]) -> Iterator[str]
         for name in _assigned(statement):
             if name in lineage.new.protocol.shared:
                 yield f"assigns {name} directly, where a send, receive, acquire or release is needed"
-            elif name in _names(lineage.old, _failing(lineage.old, faults)):
+            elif name in lineage.old.names(_failing(lineage.old, faults)):
                 yield f"sets {name} to suit the invariant or assertion that reads it"
 
 
@@ -88,10 +88,9 @@ def _failing(version: Version, faults: Sequence[Finding]) -> Iterator[Expr]:
         yield from (each.condition for each in assertions if any(map(each.span.contains, spans)))
 
 
-def _assigned(statement: Point) -> list[str]:
-    targets = statement.targets if isinstance(statement, tree.Assign) else ()
-    return [root.name for target in targets if (root := root_variable(target))]
-
-
-def _names(version: Version, exprs: Iterable[Expr]) -> set[str]:
-    return {name for expr in exprs for name in names_in(version.protocol, expr)}
+def _assigned(statement: tree.Statement) -> list[str]:
+    """A receive or a read is not counted, since the patch does not choose the value."""
+    act, target = act_of(statement) or (None, "")
+    if act is Act.COMMIT:
+        return [target]
+    return assigned_by(statement) if isinstance(statement, tree.Assign) or (act and act.only_asks) else []

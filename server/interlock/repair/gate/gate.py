@@ -7,9 +7,10 @@ from itertools import chain
 
 from interlock.check import Engine, Options, check
 from interlock.core import Code, Control, Edit, Finding, Result, Severity, Verdict
+from interlock.explorer import Survey
 from interlock.protocol import Workspace
 from interlock.repair.changes import patched
-from interlock.repair.gate import behaviour, evasions, rules, scope, statements, work
+from interlock.repair.gate import behaviour, context, deeds, evasions, rules, scope, statements, work
 from interlock.repair.gate.lineage import lineages
 from interlock.repair.version import Version
 
@@ -96,6 +97,8 @@ class Gate:
         yield from rules.objections(self.original, new)
         yield from statements.objections(self.original, new, self.faults)
         for lineage in lineages(self.original, new):
+            yield from deeds.objections(lineage)
+            yield from context.objections(lineage)
             yield from work.objections(lineage)
             yield from evasions.objections(lineage, self.faults)
 
@@ -114,9 +117,16 @@ class Gate:
             yield f"puts a counter off: {left[0].message}"
         if after and after.is_cut and not (before and before.is_cut):
             yield "lets runs go past the bound, where they are not checked"
+        masked = [finding for finding in result.findings if finding.code is Code.MASKED_DEADLOCK]
+        if masked and _adds_standstill(before, after):
+            yield f"leaves a deadlock that only giving up gets out of: {masked[0].message}"
         old_splits, splits = ([f for f in each.findings if f.code is Code.SPLIT_STEP] for each in (old, new))
         if len(splits) > len(old_splits):
             yield f"needs another label: {splits[-1].message}"
+
+
+def _adds_standstill(before: Survey | None, after: Survey | None) -> bool:
+    return not (before and after and after.standstills <= before.standstills)
 
 
 def _refusal(

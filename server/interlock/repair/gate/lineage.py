@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from functools import cached_property
 
 from interlock.pluscal import tree
 from interlock.protocol.model import Role
+from interlock.repair.gate.answers import holding_back
 from interlock.repair.gate.statements import identity
 from interlock.repair.version import Version
 
@@ -18,6 +20,11 @@ class Lineage:
         roles = old.protocol.role_of[agent], new.protocol.role_of[agent]
         self.before, self.after = old.flow(roles[0]), new.flow(roles[1])
         self._was, self._now = _by_place(old, roles[0]), _by_place(new, roles[1])
+
+    @cached_property
+    def reasons(self) -> set[tree.Statement]:
+        """The tests of the patched process that may rightly hold back an effect, and what goes with it."""
+        return holding_back(self.after)
 
     def families(self) -> Iterator[tuple[str, _Statements, _Statements]]:
         """A label, equal statements of its step, and their heirs: those left there, and any new copy."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from interlock.core import Span
 from interlock.pluscal import tree
 from interlock.pluscal.expressions import Definition, Expr, shape
-from interlock.protocol import Protocol
+from interlock.protocol import Protocol, bookkeeping
 from interlock.protocol.scaffold.conjuncts import generated_parts
 from interlock.protocol.standard import DEFAULT_BOUND
 from interlock.repair.version import Version
@@ -56,8 +56,26 @@ def _topology(old: Topology, new: Topology) -> Iterator[str]:
             yield f"removes the channel {channel.id} or one of its labels"
         elif (set(channel.senders), set(channel.receivers)) != (set(now.senders), set(now.receivers)):
             yield f"changes who may use the channel {channel.id}"
+    yield from _hazards(old, new)
     if not old.state_tasks.items() <= new.state_tasks.items():
         yield "removes or changes an entry of state_tasks"
+
+
+def _hazards(old: Topology, new: Topology) -> Iterator[str]:
+    was, now = _records(old), _records(new)
+    for name in (name for name in was if now.get(name) != was[name]):
+        yield f"removes or changes {name} in ir.json, which only excuses the fault"
+    for name in (name for name in now if name not in was):
+        yield f"adds {name} to ir.json; the stores and tools are the user's to choose"
+    for code in (code for code in old.must_exclude if code not in new.must_exclude):
+        yield f"takes {code} out of must_exclude, which only excuses the fault"
+    for fault in (fault for fault in old.faults if fault not in new.faults):
+        yield f"rules out the {fault.kind} fault of {fault.target}, or changes its cost"
+
+
+def _records(topology: Topology) -> dict[str, object]:
+    stores: dict[str, object] = {each.id: (each.initial, each.retractable) for each in topology.stores}
+    return stores | {each.id: (each.effect, each.may_time_out) for each in topology.tools}
 
 
 def _properties(old: Version, new: Version) -> Iterator[str]:
@@ -120,8 +138,10 @@ def _declarations(old: Protocol, new: Protocol) -> Iterator[str]:
         elif now is None or _definition(definition) != _definition(now):
             yield f"changes the value or definition of {name}"
     macros = {macro.name.name: _code(new, macro.span) for macro in new.algorithm.macros}
+    # These grow with the topology, and the files are invalid unless they fit it.
+    fitted = bookkeeping.macros(old.topology)
     for macro in old.algorithm.macros:
-        if macros.get(macro.name.name) != _code(old, macro.span):
+        if macro.name.name not in fitted and macros.get(macro.name.name) != _code(old, macro.span):
             yield f"changes the macro {macro.name.name}"
     if _forms(old.module.assumptions) != _forms(new.module.assumptions):
         yield "changes an assumption"

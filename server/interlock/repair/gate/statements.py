@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from interlock.core import Code, Finding, Span, listed
 from interlock.pluscal import tree
 from interlock.pluscal.expressions import Apply, shape
+from interlock.protocol.acts import Act
 from interlock.protocol.standard import Op
 from interlock.repair.version import Version
 
@@ -51,11 +52,16 @@ def is_among(statement: Span, spans: list[Span]) -> bool:
 
 
 def identity(version: Version, statement: tree.Statement) -> Hashable:
-    """Equal for a simple statement and its moved copy."""
+    """Equal for a simple statement and its moved copy. A pin is a choice of the tool, and more."""
     exprs = tree.expressions(statement)
     if isinstance(statement, tree.MacroCall):
-        return statement.macro.name, *map(shape, exprs)
+        name = statement.macro.name
+        return Act.CHOOSE_TOOL if name == Act.PIN_TOOL else name, *map(shape, exprs)
     return type(statement).__name__, *map(shape, exprs), version.remark(statement.span) if not exprs else ""
+
+
+def quoted_at(statement: tree.Statement) -> str:
+    return f"`{' '.join(statement.span.text.split())[:60]}` (line {statement.span.line})"
 
 
 def _any_message(statement: tree.Statement) -> Hashable:
@@ -95,9 +101,14 @@ def _parts(
             case _:
                 yield identity(version, statement), statement
                 yield from [(key, statement)] if (key := _any_message(statement)) else []
+                yield from [(("pin", identity(version, statement)), statement)] if _pins(statement) else []
                 within += (shape(statement.condition),) if isinstance(statement, tree.Await) else ()
         for index, nested in enumerate(tree.blocks(statement)):
             yield from _parts(version, nested, (*inner, index) if isinstance(statement, tree.If) else inner)
+
+
+def _pins(statement: tree.Statement) -> bool:
+    return isinstance(statement, tree.MacroCall) and statement.macro.name == Act.PIN_TOOL
 
 
 def _has_two_ways(statement: tree.Statement) -> bool:
@@ -105,7 +116,7 @@ def _has_two_ways(statement: tree.Statement) -> bool:
 
 
 def _described(statement: tree.Statement) -> str:
-    text, line = " ".join(statement.span.text.split())[:60], statement.span.line
+    line = statement.span.line
     match statement:
         case tree.Label():
             return f"the step {statement.name}"
@@ -115,7 +126,7 @@ def _described(statement: tree.Statement) -> str:
             return f"or weakens the assertion at line {line}"
         case tree.Skip():
             return f"the work at line {line}"
-    return f"`{text}` (line {line})"
+    return quoted_at(statement)
 
 
 def _lost_comments(old: Version, new: Version) -> Iterator[str]:

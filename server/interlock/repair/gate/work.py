@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from interlock.pluscal import tree
 from interlock.protocol.standard import Op
-from interlock.repair.flow import Flow, Point, is_wait, operation_of
+from interlock.repair.flow import Flow, Point, act_of, is_wait, operation_of
 from interlock.repair.gate.lineage import Lineage
 from interlock.repair.version import Version
 from interlock.semantics.mentions import names_in
@@ -20,7 +20,8 @@ def objections(lineage: Lineage) -> Iterator[str]:
                     yield f"lets {agent} do the work of {label} without holding {name}"
             # A bare `skip` in a branch only fills it.
             is_filler = lineage.old.is_idle(statements[0]) and not before.begins_step(statements[0])
-            if not is_filler and before.is_unavoidable(statements) and not after.is_unavoidable(heirs):
+            is_needed = not is_filler and before.is_unavoidable(statements)
+            if is_needed and not after.is_unavoidable({*heirs, *lineage.reasons}):
                 yield f"lets {agent} finish without the work of {label}"
     yield from _merged_steps(lineage)
     if lost := sorted(_repeatable(before) - _repeatable(after)):
@@ -31,6 +32,8 @@ def _is_work(version: Version, statement: tree.Statement) -> bool:
     operation = operation_of(statement)
     if operation:
         return operation[0] is Op.SEND and "domain:" in version.remark(statement.span)
+    if found := act_of(statement):
+        return not (found[0].only_asks or found[0].attempts)
     return isinstance(statement, tree.Skip | tree.Assign)
 
 
@@ -70,4 +73,4 @@ def _merged_steps(lineage: Lineage) -> Iterator[str]:
 
 def _repeatable(flow: Flow) -> set[str]:
     heads = (each for each in flow.label_of if isinstance(each, tree.Label | tree.While))
-    return {flow.label_of[head] for head in heads if head in flow.reached(flow.next[head])}
+    return {flow.label_of[head] for head in heads if flow.repeats(head)}

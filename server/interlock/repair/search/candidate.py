@@ -7,11 +7,11 @@ from interlock.core import Code, Edit, Finding, FindingError
 from interlock.pluscal import tree
 from interlock.protocol import scaffold
 from interlock.repair.changes import patched
-from interlock.repair.flow import operation_of
+from interlock.repair.flow import act_of, operation_of
 from interlock.repair.search.rewriting import Rewriter
 from interlock.repair.version import Version
 
-_MOST_NEW_LABELS = 6
+_MOST_NEW_LABELS = 12
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -21,7 +21,7 @@ class Candidate:
     title: str = field(compare=False)
     edits: Sequence[Edit] = field(compare=False)
     declares: bool = field(default=False, compare=False)
-    """It adds a resource to the topology, so the scaffold must follow."""
+    """It adds a resource to the topology, or needs a standard macro, so the scaffold must follow."""
 
 
 def applied(version: Version, candidate: Candidate) -> Version | None:
@@ -55,7 +55,14 @@ def _new_label(version: Version, finding: Finding) -> Edit | None:
         if isinstance(statement, tree.Label):
             step = statement
         elif step and statement.span.start == finding.span.start:
-            rewriter, operation = Rewriter(module), operation_of(statement)
-            name = rewriter.fresh_name(f"{step.name}_{operation[0].event if operation else 'next'}")
+            rewriter = Rewriter(module)
+            name = rewriter.fresh_name(f"{step.name}_{_verb(statement)}")
             return rewriter.label(statement.span, step.span, name)
     return None
+
+
+def _verb(statement: tree.Statement) -> str:
+    if operation := operation_of(statement):
+        return operation[0].event
+    found = act_of(statement)
+    return found[0].partition("_")[0] if found else "next"

@@ -67,6 +67,20 @@ PER_EARLIER_VARIABLE = 0.2
 COVERS_ALL_WRITES = 0.3
 COVERS_READERS = 0.6
 
+# Preventions of hazards. Each lock is a critical section.
+PIN_TOOL = 0.5
+AWAIT_EFFECTS = 0.5
+LOOK_BEFORE_RETRY = 0.5
+AWAIT_FINAL = 0.8
+LOOK_BEFORE_CALL = 0.9
+CHECK_TOOL = 1.0
+VALIDATE = 1.3
+
+# Surcharges on those.
+HELD_ACROSS_A_WAIT = 0.5
+FALLBACK = 1.6
+"""A poorer form of the same prevention. It is more than `RUNNER_UP`, so the two are not both offered."""
+
 # Building on a change that has not mended everything.
 AFTER_FEWER_FAULTS = 1.5
 AFTER_GETTING_FURTHER = 3.0

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from interlock.core import Code, listed
 from interlock.pluscal import tree
+from interlock.protocol.model import Role
 from interlock.repair.flow import operation_of
 from interlock.repair.search import costs
 from interlock.repair.search.candidate import Candidate
@@ -48,17 +49,19 @@ def _held_across_waits(scene: Scene) -> Iterator[tuple[Place, Resource]]:
     awaited = {target for _, _, targets in scene.waits for target in targets}
     for agent, label, targets in scene.waits:
         own = [place for place in scene.places[scene.role(agent)] if place.label == label]
-        waiting = next((each for each in own[0].neighbours if _may_wait(each)), None) if own else None
+        waiting = (
+            next((each for each in own[0].neighbours if _may_wait(scene, own[0].role, each)), None)
+            if own
+            else None
+        )
         for holder, resource in scene.holdings:
             if waiting and holder == agent and resource in awaited and resource not in targets:
                 yield replace(own[0], statement=waiting, side=Side.BEFORE), resource
 
 
-def _may_wait(statement: tree.Statement) -> bool:
-    inner = list(tree.statements((statement,)))
-    calls = (each for each in inner if isinstance(each, tree.MacroCall))
-    blocks = any((operation := operation_of(call)) is None or operation[0].can_block for call in calls)
-    return blocks or any(isinstance(each, tree.Await) for each in inner)
+def _may_wait(scene: Scene, role: Role, statement: tree.Statement) -> bool:
+    awaits = any(isinstance(each, tree.Await) for each in scene.expansion(role, statement))
+    return awaits or scene.may_wait(role, statement)
 
 
 def surplus_releases(scene: Scene) -> Iterator[Candidate]:

@@ -161,13 +161,7 @@ def _variables(scene: Scene, role: Role, channel: Channel) -> Iterator[tuple[str
     for name in list(dict.fromkeys(name for name in likely if name in own))[:2]:
         yield name, []
     name = scene.rewriter.fresh_name("unread")
-    if own:
-        yield name, [Edit(role.process.variables[-1].span.after, f', {name} = ""')]
-    else:
-        head = role.process.span.source.span(
-            scene.rewriter.plain.text.index(")", role.process.identity.span.end) + 1
-        )
-        yield name, [Edit(head, f'{scene.rewriter.newline}variables {name} = "";')]
+    yield name, [scene.rewriter.declare(role.process, f'{name} = ""')]
 
 
 def _starts_empty(role: Role, name: str) -> bool:

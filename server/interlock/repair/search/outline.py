@@ -1,6 +1,6 @@
 """The places in a process where a statement could go, and the steps that could be moved whole."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import groupby
@@ -127,6 +127,16 @@ def _names(statement: tree.Statement, index: int) -> tuple[str, str]:
         *EMPTY_LABELS
     }
     return name, f"the {labels.pop()} path" if len(labels) == 1 and "branch" in name else name
+
+
+def enclosing(block: tree.Block, wanted: Collection[tree.Statement]) -> tuple[tree.Block, int, int]:
+    """The innermost block that has them all and may hold labels, and its first and last part with any."""
+    having = [i for i, each in enumerate(block) if any(inner in wanted for inner in tree.statements((each,)))]
+    if not isinstance(first := block[having[0]], tree.With):
+        for inner in tree.blocks(first):
+            if set(tree.statements(inner)).issuperset(wanted):
+                return enclosing(inner, wanted)
+    return block, having[0], having[-1]
 
 
 def is_movable(run: Sequence[Segment]) -> bool:

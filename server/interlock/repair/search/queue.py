@@ -1,16 +1,29 @@
 """Tries the candidates, cheapest first. One that mends only some of the faults is built upon."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import count
 
 from interlock.core import Code, Finding, Fix, Progress
+from interlock.explorer import Survey
 from interlock.protocol import Workspace
 from interlock.repair.changes import edits_between
 from interlock.repair.gate import Gate
-from interlock.repair.search import costs, holding, missing, ordering, sections
+from interlock.repair.grounds import HAZARDS
+from interlock.repair.search import (
+    cascade,
+    costs,
+    effects,
+    holding,
+    missing,
+    ordering,
+    phantom,
+    sections,
+    stale,
+)
 from interlock.repair.search.candidate import Candidate, applied
 from interlock.repair.search.scene import Scene
 from interlock.repair.version import Version
@@ -24,6 +37,12 @@ _STRATEGIES = (
     holding.surplus_releases,
     sections.critical_sections,
     sections.units_under_lock,
+    stale.fresh_reads,
+    cascade.held_effects,
+    cascade.missing_confirmations,
+    effects.sequenced_effects,
+    effects.single_effects,
+    phantom.known_tools,
 )
 _MOST_PARTS = 8
 _MOST_BUILT_UPON = 16
@@ -131,10 +150,7 @@ def _cost_of_going_on(old: Version, new: Version) -> float | None:
     before, after = old.survey, new.survey
     if before is None or after is None or (after.is_cut and not before.is_cut):
         return None
-    faults = [
-        each.faults | {(Code.COUNTER_IMBALANCE, *map(str, c)) for c in each.imbalanced}
-        for each in (before, after)
-    ]
+    faults = _faults(before), _faults(after)
     if faults[1] < faults[0] or (faults[1] == faults[0] and after.bad_ends < before.bad_ends):
         return costs.AFTER_FEWER_FAULTS
     if faults[0] <= faults[1]:
@@ -142,6 +158,18 @@ def _cost_of_going_on(old: Version, new: Version) -> float | None:
     if len(after.labels & _all_labels(old)) > len(before.labels):
         return costs.AFTER_GETTING_FURTHER
     return costs.AFTER_ANOTHER_FAULT if len(faults[1]) <= len(faults[0]) else None
+
+
+def _faults(survey: Survey) -> set[tuple[object, ...]]:
+    """An agent's hazards are counted and not named, since a fix may give their steps new labels."""
+    counts = Counter(fault[:2] for fault in survey.faults if fault[0] in HAZARDS)
+    # A survey stops an agent at its hazard, which then looks like a deadlock too.
+    stops = {fault[1:] for fault in survey.faults if fault[0] in HAZARDS}
+    return {
+        *(fault for fault in survey.faults if fault[1:] not in stops),
+        *((*kind, number) for kind, total in counts.items() for number in range(total)),
+        *((Code.COUNTER_IMBALANCE, *each) for each in survey.imbalanced),
+    }
 
 
 def _all_labels(version: Version) -> set[tuple[str, str]]:

@@ -6,14 +6,19 @@ from itertools import count
 
 from interlock.core import Edit, Span
 from interlock.pluscal import Module, tree
+from interlock.pluscal.plain import without_strings
 from interlock.protocol.scaffold.layout import above_comments, past_comments, removal
 from interlock.repair.search.outline import Place, Segment, Side
+
+Branches = Sequence[tuple[str, Sequence[str]]]
+"""Each `else` with its condition, which may be empty, and its statements."""
 
 
 class Rewriter:
     def __init__(self, module: Module) -> None:
         self.source, self.plain = module.source, module.plain
         self.newline = module.source.newline
+        self.processes = module.algorithm.processes if module.algorithm else ()
 
     def insert(self, place: Place, code: str) -> list[Edit]:
         """`code` is one statement, without its semicolon."""
@@ -27,12 +32,11 @@ class Rewriter:
             start = above_comments(self.plain, span) if self._starts_line(span) else span.before
             return [Edit(start, f"{code};{self._gap(start)}")]
         whole = self._with_semicolon(span)
-        if self.plain.text[whole.end : self.source.line(whole.after.line).end].strip():
+        if not self._ends_line(whole):
             return [Edit(whole.after, f"; {code}" if whole == span else f" {code};")]
-        comments, line = (
-            whole.after.to(past_comments(self.plain, whole)),
-            self.newline + self._column_of(span),
-        )
+        leader = next(each.span for each in place.neighbours if each.span.after.line >= span.line)
+        comments = whole.after.to(past_comments(self.plain, whole))
+        line = self.newline + self._column_of(leader)
         if whole == span:
             return [Edit(comments, f";{comments.text}{line}{code}")]
         return [Edit(comments.after, f"{line}{code};")]
@@ -44,15 +48,62 @@ class Rewriter:
         """
         gotos = (each for each in tree.statements(place.role.process.body) if isinstance(each, tree.Goto))
         step, first = place.role.steps[place.label].span, place.statement.span
-        begins_step = re.fullmatch(r"\s*:[+-]?\s*", self.plain.text[step.end : first.start])
         if (
             place.side is not Side.BEFORE
-            or not begins_step
+            or not self.begins_step(step, first)
             or any(g.target.name == place.label for g in gotos)
         ):
             return self.insert(place, code)
         start, name = above_comments(self.plain, step), self.fresh_name(f"{place.label}_{suffix}")
         return [Edit(start, f"{name}:{self._gap(first)}{code};{self._gap(start)}")]
+
+    def guard(self, place: Place, last: tree.Statement, ask: str, test: str, otherwise: Branches) -> Edit:
+        """Puts the statements from a place to `last` under an `if`, after the statement `ask`, if any."""
+        whole = place.statement.span.to(last.span)
+        heads = [f"}} else if ({condition}) {{" if condition else "} else {" for condition, _ in otherwise]
+        parts = [
+            (head, [f"{each};" for each in code]) for head, (_, code) in zip(heads, otherwise, strict=True)
+        ]
+        opening = [*[f"{ask};"] * bool(ask), f"if ({test}) {{"]
+        closed = self._with_semicolon(whole)
+        comments = closed.after.to(past_comments(self.plain, closed))
+        is_bare = not self._is_in_braces(place.neighbours[0].span)
+        has_room = (self._starts_line(whole) or comments.text) and self._ends_line(closed)
+        is_short = not has_room and whole.line == whole.after.line
+        if is_bare or is_short:
+            rest = (each for head, code in parts for each in (head, *code))
+            text = " ".join([*opening, f"{whole.text};", *rest, "}"])
+            return Edit(whole, f"{{ {text}; }}" if is_bare else text)
+        margin = self._column_of(whole)
+        unit = "\t" if "\t" in margin else "  "
+        kept = re.sub(r"\n(?=[^\r\n])", f"\n{unit}", f"{unit}{whole.text};{comments.text}")
+        others = (each for head, code in parts for each in (head, *(unit + line for line in code)))
+        return Edit(closed.to(comments), (self.newline + margin).join([*opening, kept, *others, "};"]))
+
+    def declare(self, process: tree.Process, declaration: str) -> Edit:
+        if process.variables:
+            return Edit(process.variables[-1].span.after, f", {declaration}")
+        head = self.source.span(self.plain.text.index(")", process.identity.span.end) + 1)
+        return Edit(head, f"{self.newline}variables {declaration};")
+
+    def flag(self, process: tree.Process, otherwise: str) -> tuple[str, list[Edit]]:
+        """A variable for a macro's answer, and its declaration: `ok`, unless that name has a use here."""
+        text = self.plain.text
+        for other in reversed([each.span for each in self.processes if each is not process]):
+            text = text[: other.start] + text[other.end :]
+        uses = re.findall(r"\bok\b", without_strings(text))
+        spare = (each for each in process.variables if self.code(each.span) == "ok = FALSE")
+        if len(uses) == 1 and any(spare):
+            return "ok", []
+        name = self.fresh_name(otherwise) if uses else "ok"
+        return name, [self.declare(process, f"{name} = FALSE")]
+
+    def begins_step(self, label: Span, statement: Span) -> bool:
+        return bool(re.fullmatch(r"\s*:[+-]?\s*", self.plain.text[label.end : statement.start]))
+
+    def code(self, span: Span) -> str:
+        """On one line, and without its comments."""
+        return re.sub(r"\s*[\r\n]\s*", " ", self.plain.text[span.start : span.end])
 
     def move(self, statement: tree.Statement, neighbours: tree.Block, goal: Place, suffix: str) -> list[Edit]:
         return self.insert_step(goal, statement.span.text, suffix) + self.remove(statement, neighbours)
@@ -75,7 +126,9 @@ class Rewriter:
         depth = (
             len(self._column_of(self.source.span(first_in_step.end()))) - len(theirs) if first_in_step else 0
         )
-        outdented = own[: max(len(own) - depth, len(theirs))]
+        between = self.plain.text[step.end : statement.start]
+        is_nested = not is_alone and between.count("{") > between.count("}")
+        outdented = own if is_nested else own[: max(len(own) - depth, len(theirs))]
         line_start = self.source.span(start.start - len(own), start.start)
         if is_alone or start != statement.before:
             return Edit(line_start, f"{outdented}{name}:{self.newline}{own}")
@@ -156,6 +209,10 @@ class Rewriter:
 
     def _starts_line(self, span: Span) -> bool:
         return not self._lead(span).strip()
+
+    def _ends_line(self, span: Span) -> bool:
+        """But for comments."""
+        return not self.plain.text[span.end : self.source.line(span.after.line).end].strip()
 
     def _indent(self, span: Span) -> str:
         line = self.source.line(span.line).text

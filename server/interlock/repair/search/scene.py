@@ -1,6 +1,6 @@
 """What a counterexample tells the strategies: who did what, who holds what, and who waits for what."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 
 from interlock.core import EventKind, Finding, Span, Trace
@@ -8,7 +8,8 @@ from interlock.pluscal import tree
 from interlock.protocol import steps
 from interlock.protocol.model import Role
 from interlock.protocol.standard import Op
-from interlock.repair.flow import operation_of
+from interlock.repair.flow import act_of, assigned_by, is_wait, operation_of
+from interlock.repair.grounds import is_receive
 from interlock.repair.search.outline import Place, Side, acquire_of, places, release_of
 from interlock.repair.search.rewriting import Rewriter
 from interlock.repair.version import Version
@@ -109,15 +110,49 @@ class Scene:
         """The variables of the resources that are held there on every path."""
         holdings = self.version.flow(role).holdings
         return next(
-            (holdings[each].held for each in self._expansion(role, statement) if each in holdings),
+            (holdings[each].held for each in self.expansion(role, statement) if each in holdings),
             frozenset(),
         )
 
     def _operations(self, role: Role, statement: tree.Statement) -> list[tuple[Op, str] | None]:
-        return [operation_of(each) for each in self._expansion(role, statement)]
+        own = (each for each in self.expansion(role, statement) if each.span == statement.span)
+        return [operation_of(each) for each in own]
 
-    def _expansion(self, role: Role, statement: tree.Statement) -> Iterator[tree.Statement]:
-        return (each for each in self.version.flow(role).label_of if each.span == statement.span)
+    def may_wait(self, role: Role, statement: tree.Statement) -> bool:
+        """For a message, a resource, a write or an effect."""
+        parts = self.expansion(role, statement)
+        return any(is_wait(each) or ((found := act_of(each)) and found[0].waits) for each in parts)
+
+    def awaits_message(self, role: Role, statement: tree.Statement) -> bool:
+        return any(map(is_receive, self.expansion(role, statement)))
+
+    def expansion(self, role: Role, statement: tree.Statement) -> Iterator[tree.Statement]:
+        """What a written statement and those in it come to in the flow, in the order of the text."""
+        return (each for each in self.version.flow(role).label_of if statement.span.contains(each.span))
+
+    def place_of(self, role: Role, statement: tree.Statement) -> Place:
+        """After a statement as it is written, or after the call of the macro that it comes from."""
+        own = (place for place in self.places[role] if place.statement.span == statement.span)
+        return max(own, key=lambda place: place.side is Side.AFTER)
+
+    def label_at(self, role: Role, statement: tree.Statement) -> tree.Label:
+        name = self.place_of(role, statement).label
+        labels = (each for each in tree.statements(role.process.body) if isinstance(each, tree.Label))
+        return next(each for each in labels if each.name == name)
+
+    def written_where(self, role: Role, test: Callable[[tree.Statement], bool]) -> list[tree.Statement]:
+        """The statements that pass a test, or call a macro that does."""
+        spans = {each.span for each in self.version.flow(role).label_of if test(each)}
+        return [each for each in tree.statements(role.process.body) if each.span in spans]
+
+    def mentioning(self, role: Role, variables: Collection[str]) -> list[tree.Statement]:
+        names = self.version.names
+        return self.written_where(role, lambda each: not names(tree.expressions(each)).isdisjoint(variables))
+
+    def readers(self, role: Role, variable: str) -> list[tree.Statement]:
+        """Those of the flow that look at a variable, and do not set it."""
+        own = (each for each in self.version.flow(role).label_of if variable not in assigned_by(each))
+        return [each for each in own if variable in self.version.names(tree.expressions(each))]
 
     def users(self, target: Channel | Resource) -> Iterator[str]:
         for agent, role in self.protocol.role_of.items():
