@@ -11,6 +11,7 @@ FINDINGS = {
     "review": ["deadlock"],
     "chat-approval/broken": ["deadlock"],
     "chat-approval/fixed": [],
+    "hedged-search": [],
     "stdio-tool-client/broken": ["assertion"],
     "stdio-tool-client/fixed": [],
     "trip-planner/broken": ["invariant"],

@@ -4,6 +4,7 @@ For a larger sample than the tests take: `python -m tests.stress.oracle cheapest
 """
 
 import json
+import re
 import sys
 from collections import Counter, defaultdict
 from dataclasses import replace
@@ -14,6 +15,7 @@ from interlock.check import Options
 from interlock.core import Code, Control, Source, Verdict
 from interlock.explorer.budget import Budget
 from interlock.protocol import analyse
+from interlock.protocol.scaffold import scaffold
 from interlock.report.pairing import messages
 from interlock.semantics import Fault, Machine, Move
 from interlock.semantics.values import TRUE, truth
@@ -177,6 +179,24 @@ class BruteForce:
         )
 
 
+def generated(random):
+    """One of the explorer's protocols. Some get a tool, and receives that can time out."""
+    made = generate(random)
+    if random.random() < 0.6:
+        return made
+    call = 'call_tool(pay, "order", msg); if (msg = "timeout") { y := (y + 1) % 3 };'
+    spec = made.spec.text.replace(", n = 0;", ", n = 0, ok = FALSE;")
+    spec = re.sub(r"(?<=\d: )(skip|n := .*);\n", lambda found: random.choice([found[0], f"{call}\n"]), spec)
+    spec = re.sub(
+        r"(?<=\d: )receive\((\w+), msg\);\n",
+        lambda found: f"receive_or_timeout({found[1]}, msg, ok);\n" if random.random() < 0.2 else found[0],
+        spec,
+    )
+    tools = [{"id": "pay", "effect": random.choice(["none", "idempotent", "at-most-once"])}]
+    topology = Source("ir.json", json.dumps(json.loads(made.topology.text) | {"tools": tools}))
+    return scaffold(replace(made, topology=topology, spec=Source("Protocol.tla", spec)))
+
+
 def with_costs(workspace, random):
     """Most single faults break a generated protocol, so those that do are mostly ruled out, or dear."""
     topology = json.loads(workspace.topology.text)
@@ -192,7 +212,7 @@ def with_costs(workspace, random):
 def cheapest(seed):
     """The whole command agrees on the cost, and on each single fault. Gives a word for the kind of case."""
     random = Random(seed)
-    workspace = generate(random)
+    workspace = generated(random)
     if explored(workspace).verdict is not Verdict.VERIFIED:
         return "not verified"
     workspace, budget = with_costs(workspace, random), random.choice([2, 3, 3, 4])
@@ -226,8 +246,8 @@ def ends(seed):
     """Stronger than a cost, which the first error decides: the reduced search meets *every* state in which
     nobody can move, and each at its lowest cost."""
     random = Random(seed)
-    protocol, budget = analyse(generate(random)).protocol, random.choice([1, 2, 2, 3])
-    kinds = random.sample(["drop", "duplicate", "overtake", "crash"], random.choice([1, 1, 2, 4]))
+    protocol, budget = analyse(generated(random)).protocol, random.choice([1, 2, 2, 3])
+    kinds = random.sample(["drop", "duplicate", "overtake", "crash", "timeout"], random.choice([1, 2, 2, 5]))
     faults = [replace(each, cost=random.choice([1, 1, 2])) for each in protocol.topology.faults]
     faults = [each for each in faults if each.kind in kinds and random.random() < 0.7] or faults[:1]
     return compare_ends(protocol, faults, budget)
