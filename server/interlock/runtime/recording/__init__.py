@@ -13,6 +13,7 @@ from interlock.runtime.recording.format import (
     Stuck,
     as_recorded,
 )
+from interlock.runtime.recording.reader import Reader
 from interlock.runtime.recording.writer import Writer
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "Decision",
     "Header",
     "Place",
+    "Reader",
     "Record",
     "Stuck",
     "Writer",

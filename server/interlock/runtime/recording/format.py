@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Self
 
-from interlock.core import Finding, Source, Span
+from interlock.core import MAX_NESTING, Finding, Source, Span
 from interlock.protocol import CONFIG_FILE, SPEC_FILE, TOPOLOGY_FILE, Workspace
 
 FORMAT = "interlock-recording"
@@ -149,6 +149,16 @@ class Header:
 def as_recorded(value: object) -> Any:
     """A copy of a value as it will be read back. Raises `ValueError` if JSON cannot hold it."""
     try:
-        return json.loads(json.dumps(value, allow_nan=False))
+        copy = json.loads(json.dumps(value, allow_nan=False))
     except (TypeError, RecursionError) as error:
         raise ValueError(str(error)) from None
+    if _is_deeper(copy, MAX_NESTING):
+        raise ValueError(f"it is nested more than {MAX_NESTING} deep")
+    return copy
+
+
+def _is_deeper(value: object, depth: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    parts = value.values() if isinstance(value, dict) else value
+    return depth == 0 or any(_is_deeper(part, depth - 1) for part in parts)

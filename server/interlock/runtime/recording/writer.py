@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from codecs import BOM_UTF8
 from contextlib import suppress
 from dataclasses import replace
 from io import FileIO
@@ -86,7 +87,8 @@ class Writer:
         except OSError as error:
             raise self._refusal(f"cannot be locked: {error.strerror}", "record on a local disk") from None
         self._file.seek(0)
-        if self._file.read(len(SIGNATURE)) not in (b"", SIGNATURE):
+        start = self._file.read(100)
+        if start and not start.removeprefix(BOM_UTF8).startswith(SIGNATURE):
             raise self._refusal("already exists, and is not a recording", f"remove it, or {_ANOTHER}")
 
     def _write(self, data: bytes, *, to_disk: bool = False) -> None:
