@@ -88,7 +88,8 @@ macro _start(_tool, _key, _at_once) {
       !.ran_twice = IF _at_once /\ _key \in _tool.ran /\ _tool.effect # "idempotent"
         THEN @ \cup {_key} ELSE @,
       !.pending = IF _at_once THEN @
-        ELSE @ \cup {[by |-> self, key |-> _key, acts |-> _acts]}];
+        ELSE @ \cup {[by |-> self, key |-> _key, acts |-> _acts,
+          second |-> \E _p \in _tool.pending : _p.by = self /\ _p.key = _key /\ ~_p.second]}];
   };
 }
 
@@ -109,11 +110,12 @@ macro issue(_tool, _key) {
 }
 
 macro await_effects() {
-  with (_keys = {_p.key : _p \in {_o \in pay.pending : _o.by = self}}) {
+  with (_due = {_o \in pay.pending : _o.by = self}) {
     pay := [pay EXCEPT
-      !.ran = @ \cup _keys,
-      !.ran_twice = IF pay.effect = "idempotent" THEN @ ELSE @ \cup (_keys \cap pay.ran),
-      !.pending = {_p \in @ : _p.by # self}];
+      !.ran = @ \cup {_p.key : _p \in _due},
+      !.ran_twice = IF pay.effect = "idempotent" THEN @
+        ELSE @ \cup {_p.key : _p \in {_o \in _due : _o.key \in pay.ran \cup {_q.key : _q \in _due \ {_o}}}},
+      !.pending = @ \ _due];
   };
 }
 

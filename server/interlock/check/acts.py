@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from interlock.core import Event, EventKind, listed
+from interlock.core import Event, EventKind, Span, listed
+from interlock.pluscal.expressions import Expr, Literal
 from interlock.protocol.acts import Act
 from interlock.protocol.bookkeeping import GONE, TIMEOUT
 from interlock.semantics import Attempt, Fault, Machine, State, Value
@@ -83,9 +84,30 @@ def _completions(machine: Machine, agent: str, before: State, wait: Event) -> It
         record = before[machine.layout.of(tool)]
         own = {field(each, "key") for each in members(record, "pending") if field(each, "by") == agent}
         for key in ordered(own):
-            is_ignored = tool.effect is Effect.IDEMPOTENT and key in members(record, "ran")
-            event = Event(EventKind.COMPLETE, tool.id, brief(key), wait.span, takes_effect=not is_ignored)
+            event = _completed(tool, record, key, wait.span)
             yield event, f"sees {tool.id} complete {event.value}"
+
+
+def completion(machine: Machine, agent: str, tool: Tool, old: Value, new: Value) -> tuple[str, Event]:
+    """An effect that completes by itself is shown at the `issue` that fits it best, with that one's label."""
+    (key,) = (field(each, "key") for each in members(old, "pending") - members(new, "pending"))
+    issues = (
+        (label, action)
+        for label, step in machine.protocol.role_of[agent].steps.items()
+        for action in step.actions
+        if action.act is Act.ISSUE and action.target is tool
+    )
+
+    def misfit(argument: Expr | None) -> int:
+        return 2 * (argument.span.text != brief(key)) if isinstance(argument, Literal) else 1
+
+    label, issue = min(issues, key=lambda pair: misfit(pair[1].argument))
+    return label, _completed(tool, old, key, issue.site)
+
+
+def _completed(tool: Tool, record: Value, key: Value, site: Span) -> Event:
+    is_ignored = tool.effect is Effect.IDEMPOTENT and key in members(record, "ran")
+    return Event(EventKind.COMPLETE, tool.id, brief(key), site, takes_effect=not is_ignored)
 
 
 def _use_of_tool(machine: Machine, attempt: Attempt, before: State, deed: Deed, key: str) -> str:

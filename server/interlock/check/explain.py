@@ -14,6 +14,7 @@ from interlock.core import Code, Event, EventKind, Finding, Note, Trace, listed
 from interlock.protocol import steps
 from interlock.protocol.lints.operations import declared_labels, wrong_endpoint
 from interlock.protocol.standard import FREE, Op
+from interlock.protocol.steps import Completion
 from interlock.semantics import Counterexample, Fault, Machine, Move, State, UndefinedError, UnsupportedError
 from interlock.semantics.mentions import names_in
 from interlock.semantics.values import brief, label_of
@@ -154,6 +155,8 @@ def _invariant(story: Story, counterexample: Counterexample) -> Finding:
     changes = [(step, event.span) for step, event in events if event.target in read]
     step, span = changes[-1] if changes else (story.steps[-1], story.steps[-1].span)
     when = "when the run ends" if invariant.when_done else f"after {step.agent} takes the step {step.label}"
+    if not invariant.when_done and isinstance(last := story.transitions[-1].attempt.step, Completion):
+        when = f"when {last.tool.id} completes what {step.agent} issued"
     note = Note(first_line(formula.span), f"this part of {invariant.name} fails")
     return Finding(Code.INVARIANT, f"the invariant {invariant.name} fails {when}", span, detail, (note,))
 

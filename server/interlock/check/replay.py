@@ -34,6 +34,10 @@ def replay(machine: Machine, states: tuple[State, ...]) -> list[Transition]:
 def _move(machine: Machine, before: State, after: State) -> Attempt:
     places = machine.layout.pc
     moved = [agent for agent, slot in places.items() if before[slot] != after[slot]]
+    for agent in () if moved else places:
+        for completion in machine.completions(before, agent):
+            if completion.after(before) == after:
+                return completion
     for agent in moved or places:
         try:
             moves = (each for each in machine.attempts(before, agent) if isinstance(each, Move))

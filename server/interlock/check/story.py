@@ -12,7 +12,7 @@ from interlock.protocol.standard import FREE, Op
 from interlock.semantics import Fault, Machine, State, Value
 from interlock.semantics.records import messages_in
 from interlock.semantics.values import brief
-from interlock.topology import Channel, Resource
+from interlock.topology import Channel, Resource, Tool
 
 
 def excerpt(span: Span, most: int = 60) -> str:
@@ -89,6 +89,8 @@ class Story:
 
 def tell(machine: Machine, transition: Transition) -> Step:
     attempt = transition.attempt
+    if isinstance(attempt.step, steps.Completion):
+        return _completion(machine, transition, attempt.step.tool)
     told = list(_events(machine, transition))
     events, phrases = tuple(event for event, _ in told), [phrase for _, phrase in told]
     span = events[0].span if events else None
@@ -96,6 +98,8 @@ def tell(machine: Machine, transition: Transition) -> Step:
         span = attempt.span
         end = attempt.path[-1]
         is_hazard = isinstance(end, steps.Assertion) and end.code is not Code.ASSERTION
+        if attempt.code is Code.EVALUATION and events and end in attempt.step.bookkeeping:
+            phrases = [phrase for event, phrase in told if event.span != span]
         phrases += [] if is_hazard or isinstance(end, steps.Jump) else [_fault_phrase(attempt)]
     if not phrases and (decision := _decision(transition)):
         span, phrases = decision[0], [decision[1]]
@@ -113,6 +117,14 @@ def tell(machine: Machine, transition: Transition) -> Step:
     place = first_line(span or attempt.step.span)
     then = place if isinstance(attempt, Fault) else _place(machine, transition.after, attempt.agent)
     return Step(attempt.agent, attempt.step.label, place, text, events, changes, then, finishes)
+
+
+def _completion(machine: Machine, transition: Transition, tool: Tool) -> Step:
+    agent, slot = transition.attempt.agent, machine.layout.of(tool)
+    label, event = acts.completion(machine, agent, tool, transition.before[slot], transition.after[slot])
+    changes, then = _shown(machine, {slot: transition.after[slot]}), _place(machine, transition.after, agent)
+    text = f"had issued {tool.id} for {event.value}, which completes now"
+    return Step(agent, label, first_line(event.span), text, (event,), changes, then, finishes=then is None)
 
 
 def _place(machine: Machine, state: State, agent: str) -> Span | None:

@@ -6,6 +6,7 @@ from functools import cached_property
 from interlock.explorer.footprints import Access, Footprints, whole_targets
 from interlock.pluscal.expressions import Name, walk
 from interlock.protocol import steps
+from interlock.protocol.standard import DONE
 from interlock.protocol.steps import Node
 from interlock.semantics import ExpressionError, Machine
 
@@ -20,6 +21,11 @@ class Flow:
         self.accesses = {node: footprints.of(node, agent) for node in nodes}
         self.successors = {node: self._successors(node) for node in reversed(nodes)}
         """Across labels too. Later nodes come first, which is the quick order for `_solve`."""
+        graphs = (graph for each in self.role.completions.values() for graph in each)
+        completions = {node: footprints.of(node, agent) for graph in graphs for node in graph.nodes}
+        self.accesses |= completions
+        self.anytime = _union(list(completions.values()))
+        """The accesses of its effects that complete by themselves, even once it has finished."""
 
     def _successors(self, node: Node) -> tuple[Node, ...]:
         if isinstance(node, steps.Jump):
@@ -54,7 +60,8 @@ class Flow:
     @cached_property
     def future(self) -> dict[str, int]:
         """Every access that the agent may yet make."""
-        return self._solve(lambda node, later: _union(later) | self.accesses[node])
+        coded = self._solve(lambda node, later: _union(later) | self.accesses[node])
+        return {label: accesses | self.anytime for label, accesses in (coded | {DONE: 0}).items()}
 
     @cached_property
     def live(self) -> dict[str, int]:

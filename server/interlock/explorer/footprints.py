@@ -57,8 +57,10 @@ class Footprints:
         properties = self.protocol.properties
         self.watches = [Watch(each, self.reads(each, None), None) for each in properties.constraints]
         for invariant in properties.invariants:
-            slots = self.reads(invariant.when_done or invariant.formula, None)
-            if not invariant.when_done:
+            # An effect may still complete once all are done, so the first such state need not be the last.
+            at_end = None if self.protocol.completing else invariant.when_done
+            slots = self.reads(at_end or invariant.formula, None)
+            if not at_end:
                 self.watches.append(Watch(invariant.formula, slots, invariant))
 
     def accesses(self, slots: int, *kinds: Access) -> int:

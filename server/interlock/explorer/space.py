@@ -151,7 +151,7 @@ class Space:
 
     def _inputs(self, view: View, agent: int) -> int:
         """The mask of all that the agent's current step depends on."""
-        step, accesses = self.machine.step(view, self.agents[agent]), 0
+        step, accesses = self.machine.step(view, self.agents[agent]), self.flows[agent].anytime
         for node in step.nodes if step else ():
             accesses |= self.flows[agent].accesses[node]
         slots = self.footprints.slots

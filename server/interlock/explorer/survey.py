@@ -77,7 +77,7 @@ class _Space(Space):
 
     def _turn(self, state: Packed, agent: int, attempts: list[Attempt]) -> Turn:
         found, name = self.found, self.agents[agent]
-        for attempt in attempts:
+        for attempt in (each for each in attempts if not isinstance(each.step, steps.Completion)):
             found.labels.add((name, attempt.step.label))
             if isinstance(attempt, Fault):
                 found.faults.add((attempt.code, name, attempt.step.label))

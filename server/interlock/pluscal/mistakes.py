@@ -184,4 +184,6 @@ def _hint(code: str, position: int) -> str:
         return "a definition is written with ==, not ="
     if re.search(r"\w+\s*:\s*\w+$", before) and code[position:].lstrip().startswith(":"):
         return "a statement can have only one label; put skip; after the first"
+    if re.search(r"\w\($", before) and code[position:].lstrip().startswith(")"):
+        return "only a macro is called with (), as a statement of its own; it has no value"
     return ""

@@ -13,6 +13,7 @@ from interlock.protocol.lints import declarations, operations
 from interlock.protocol.lints.fixes import with_fixes
 from interlock.protocol.lints.labels import label_findings
 from interlock.protocol.lints.records import record_findings
+from interlock.protocol.lints.results import result_findings
 from interlock.protocol.lints.safety import safety_findings
 from interlock.protocol.lints.services import service_findings
 from interlock.protocol.lints.uses import name_findings
@@ -81,6 +82,7 @@ def _local_findings(binding: Binding) -> Iterator[Finding]:
         yield from binding.of_macro_calls
         yield from name_findings(module, algorithm, binding.bodies)
         yield from record_findings(protocol, binding.bodies)
+        yield from result_findings(protocol, binding.bodies)
 
 
 def _overall_findings(binding: Binding) -> Iterator[Finding]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from interlock.pluscal import Config, Module, tree
+from interlock.protocol.completions import with_completions
 from interlock.protocol.constants import agents_of, bind_constants, definitions_of
 from interlock.protocol.findings import Findings
 from interlock.protocol.macros import Expander
@@ -53,4 +54,4 @@ def bind(topology: Topology, module: Module, algorithm: tree.Algorithm, config: 
 
     properties = PropertyReader(topology, definitions, assigned_variables(roles), of_settings).read(config)
     protocol = Protocol(topology, module, algorithm, constants, definitions, roles, properties)
-    return Binding(protocol, vocabulary, bodies, of_operations, of_macro_calls, of_settings)
+    return Binding(with_completions(protocol), vocabulary, bodies, of_operations, of_macro_calls, of_settings)

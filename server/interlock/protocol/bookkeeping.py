@@ -25,6 +25,8 @@ MESSAGE, BASIS = "message", "basis"
 """The fields of a channel's entry, if the topology has retractions."""
 SENT_BASIS = "_basis"
 """The name under which `send` binds the basis that it puts there."""
+DUE = "_due"
+"""The name for a set of pending effects that complete."""
 HELPERS = ("_settle", "_start")
 OK, TIMEOUT, GONE = "ok", "timeout", "gone"
 
@@ -111,10 +113,14 @@ def _nested(head: str, *statements: str) -> str:
 
 def _update(variable: str, *changes: str) -> str:
     """An assignment to some fields of a record, without its semicolon."""
+    return f"{variable} := {_changed(variable, *changes)}"
+
+
+def _changed(variable: str, *changes: str) -> str:
     own = [change for change in changes if change]
     is_short = len(variable) * 2 + sum(map(len, own)) < 80
     gap = " " if is_short else "\n  "
-    return f"{variable} := [{variable} EXCEPT{gap}" + f",{gap}".join(f"!.{change}" for change in own) + "]"
+    return f"[{variable} EXCEPT{gap}" + f",{gap}".join(f"!.{change}" for change in own) + "]"
 
 
 def _union(sets: Iterable[str]) -> str:
@@ -193,7 +199,7 @@ class _Writer:
             _macro(
                 Act.COMMIT, "_store, _value", self._check(Code.STALE_GENERATION, self.is_fresh), f"{commit};"
             ),
-            _macro(Act.VALIDATE, "_ok", _answer(self.is_fresh)),
+            _macro(Act.VALIDATE, "_ok", _answer(self.is_fresh + self._none_fell_back())),
             _macro(
                 Act.FORGET,
                 "",
@@ -201,6 +207,12 @@ class _Writer:
                 *(f"{heard} := {{_m \\in {heard} : _m.holder # self}};" for heard in self.heard),
             ),
         ]
+
+    def _none_fell_back(self) -> str:
+        """A retraction makes no read stale, but it does change the value that a validation compares."""
+        stores = (store.variable for store in self.topology.stores if store.retractable)
+        same = (f"\\A _r \\in {store}.reads : _r.by = self => _r.value = {store}.value" for store in stores)
+        return "".join(f"\n    /\\ ({each})" for each in same)
 
     def for_retractions(self) -> list[tuple[str, str]]:
         settled = {store: f"_Store({store})" for store in self.stores}
@@ -282,7 +294,7 @@ class _Writer:
                 phantom,
                 _nested(f"if ({is_there})", f"either {{ {runs} }} or {{ _start(_tool, _key, FALSE); }};"),
             ),
-            _macro(Act.AWAIT_EFFECTS, "", *map(_completion, self.tools)),
+            _macro(Act.AWAIT_EFFECTS, "", *(completion(tool, whole=True) for tool in self.tools)),
         ]
 
     def _start(self) -> str:
@@ -294,7 +306,8 @@ class _Writer:
             "ran = IF _at_once THEN @ \\cup {_key} ELSE @",
             'ran_twice = IF _at_once /\\ _key \\in _tool.ran /\\ _tool.effect # "idempotent"\n'
             "    THEN @ \\cup {_key} ELSE @",
-            "pending = IF _at_once THEN @\n    ELSE @ \\cup {[by |-> self, key |-> _key, acts |-> _acts]}",
+            "pending = IF _at_once THEN @\n    ELSE @ \\cup {[by |-> self, key |-> _key, acts |-> _acts,\n"
+            "      second |-> \\E _p \\in _tool.pending : _p.by = self /\\ _p.key = _key /\\ ~_p.second]}",
             f"basis = IF _acts THEN @ \\cup {self.context} ELSE @" if is_checked else "",
         )
         return _nested(
@@ -325,13 +338,20 @@ _SETTLING = """\
         IN [_s EXCEPT !.value = _ws[Len(_ws)].value, !.seen = _Marks(@), !.writes = _ws]"""
 
 
-def _completion(tool: str) -> str:
-    update = _update(
+def completion(tool: str, whole: bool) -> str:
+    """A statement in which all of an agent's pending effects of a tool complete, or any one of them."""
+    own = f"{{_o \\in {tool}.pending : _o.by = self}}"
+    due = f"= {own}" if whole else f"\\in {{{{_p}} : _p \\in {own}}}"
+    return _nested(f"with ({DUE} {due})", f"{tool} := {completed(tool)};")
+
+
+def completed(tool: str) -> str:
+    """A tool's record once the effects in `DUE` have completed."""
+    is_repeat = f"_o.key \\in {tool}.ran \\cup {{_q.key : _q \\in {DUE} \\ {{_o}}}}"
+    return _changed(
         tool,
-        "ran = @ \\cup _keys",
-        f'ran_twice = IF {tool}.effect = "idempotent" THEN @ ELSE @ \\cup (_keys \\cap {tool}.ran)',
-        "pending = {_p \\in @ : _p.by # self}",
-    )
-    return _nested(
-        f"with (_keys = {{_p.key : _p \\in {{_o \\in {tool}.pending : _o.by = self}}}})", f"{update};"
+        f"ran = @ \\cup {{_p.key : _p \\in {DUE}}}",
+        f'ran_twice = IF {tool}.effect = "idempotent" THEN @\n'
+        f"    ELSE @ \\cup {{_p.key : _p \\in {{_o \\in {DUE} : {is_repeat}}}}}",
+        f"pending = @ \\ {DUE}",
     )

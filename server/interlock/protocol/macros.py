@@ -121,7 +121,7 @@ class Expander:
         if name in OPS or (name in ACTS and name not in self.procedures):
             message = f"the standard macro {name} is not in this file"
             needed = OPS[name].noun if name in OPS else ACTS[name].needs
-            detail = f"`interlock scaffold` adds it, once ir.json has a {needed}"
+            detail = f"`interlock scaffold` adds it, if ir.json has a {needed}"
             self.findings.append(Finding(Code.UNKNOWN_NAME, message, span, detail))
         elif name in self.procedures:
             fix = Fix("Insert call", (Edit(span.before, "call "),))

@@ -1,7 +1,7 @@
 """A workspace with every name bound: what the engines are given."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from interlock.core import Span
@@ -9,7 +9,7 @@ from interlock.pluscal import tree
 from interlock.pluscal.config import Constant
 from interlock.pluscal.expressions import Apply, Definition, Expr, Literal
 from interlock.protocol.acts import records_of
-from interlock.protocol.steps import StepGraph, Write, changed_by
+from interlock.protocol.steps import Completion, StepGraph, Write, changed_by
 from interlock.topology import Channel, Resource, Store, Tool, Topology
 
 
@@ -22,6 +22,8 @@ class Role:
     first: str
     steps: Mapping[str, StepGraph]
     """By label, in the order of the text; then the steps of every procedure."""
+    completions: Mapping[str, tuple[Completion, ...]] = field(default_factory=dict)
+    """By label, for each tool whose effects may complete at any time. Mostly there is none."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -85,6 +87,12 @@ class Protocol:
         return any(action.act.attempts for action in actions)
 
     @cached_property
+    def completing(self) -> tuple[Tool, ...]:
+        """The tools whose issued effects complete in moves of their own."""
+        tools = {each.tool for role in self.roles for each in role.completions.get(role.first, ())}
+        return tuple(tool for tool in self.topology.tools if tool in tools)
+
+    @cached_property
     def assigned_directly(self) -> frozenset[str]:
         """The channels and resources that something other than a standard macro changes."""
         return frozenset(assigned_variables(self.roles) & self.shared.keys())
@@ -106,5 +114,5 @@ def written_label(message: Expr) -> Literal | None:
     """A message's label, where it is written out rather than computed."""
     if isinstance(message, Apply) and message.form == "record_literal":
         fields = zip(message.arguments[::2], message.arguments[1::2], strict=True)
-        message = next((value for field, value in fields if field.span.text == "label"), message)
+        message = next((value for name, value in fields if name.span.text == "label"), message)
     return message if isinstance(message, Literal) else None

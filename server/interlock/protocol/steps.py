@@ -16,7 +16,7 @@ from interlock.pluscal.expressions import Expr, Literal, root_variable
 from interlock.pluscal.tree import Variable
 from interlock.protocol.acts import Act, Target
 from interlock.protocol.standard import Op
-from interlock.topology import Channel, Resource
+from interlock.topology import Channel, Resource, Tool
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -195,3 +195,10 @@ class StepGraph:
     def next_labels(self) -> frozenset[str]:
         jumps = {node.label for node in self.nodes if isinstance(node, Jump)}
         return frozenset(jumps.union(*(node.labels for node in self.nodes if isinstance(node, Transfer))))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Completion(StepGraph):
+    """One of an agent's pending effects completes. The agent stays at its label, which may be Done."""
+
+    tool: Tool

@@ -43,7 +43,7 @@ def is_generated(macro: tree.Macro) -> bool:
     if name not in (*OPS, *ACTS, *bookkeeping.HELPERS) or name in bookkeeping.GIVING_UP:
         return False
     if not parameters:
-        return bool(re.search(r"\b_[pr]\.by\b", macro.span.text))
+        return bool(re.search(r"\b_[or]\.by\b", macro.span.text))
     return parameters[0] in ("_store", "_tool", "_ch", "_ok") and all(map(PRIVATE_NAME.match, parameters))
 
 

@@ -14,7 +14,7 @@ from interlock.semantics.deeds import Deed, deeds
 from interlock.semantics.errors import ExpressionError, UndefinedError
 from interlock.semantics.evaluator import Evaluator
 from interlock.semantics.layout import Layout, State, View
-from interlock.semantics.moves import Attempt, Blocked, Stepper
+from interlock.semantics.moves import Attempt, Blocked, Move, Stepper
 from interlock.semantics.operators import as_sequence, updated
 from interlock.semantics.records import message_in
 from interlock.semantics.values import Value, truth
@@ -60,7 +60,14 @@ class Machine:
 
     def attempts(self, state: View, agent: str) -> list[Attempt]:
         step = self.step(state, agent)
-        return self.stepper.attempts(state, agent, step) if step else []
+        own = self.stepper.attempts(state, agent, step) if step else []
+        return [*own, *self.completions(state, agent)] if self.protocol.completing else own
+
+    def completions(self, state: View, agent: str) -> list[Move]:
+        """The moves in which an effect that the agent issued completes by itself."""
+        graphs = self.protocol.role_of[agent].completions.get(str(state[self.layout.pc[agent]]), ())
+        attempts = (attempt for graph in graphs for attempt in self.stepper.attempts(state, agent, graph))
+        return [attempt for attempt in attempts if isinstance(attempt, Move)]
 
     def deeds(self, attempt: Attempt, before: View) -> list[Deed]:
         return list(deeds(self.layout, attempt, before))

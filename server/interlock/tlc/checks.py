@@ -9,14 +9,14 @@ from collections.abc import Iterable, Iterator
 from interlock.core import Code
 from interlock.pluscal.expressions import Expr
 from interlock.protocol import Protocol
-from interlock.protocol.bookkeeping import MESSAGE
+from interlock.protocol.bookkeeping import DUE, MESSAGE, completed
 from interlock.protocol.lints.safety import PRIVATE_PREFIX
 from interlock.protocol.model import Invariant, Role, written_label
 from interlock.protocol.standard import DONE, FREE, Op
 from interlock.protocol.steps import changed_by
 from interlock.tlc.renames import Renames
 from interlock.tlc.strings import encoded
-from interlock.topology import Channel, Resource, ResourceKind
+from interlock.topology import Channel, Resource, ResourceKind, Tool
 
 FAIL = f"{PRIVATE_PREFIX}Fail"
 ASSERT = f"{PRIVATE_PREFIX}Assert"
@@ -78,15 +78,14 @@ def definitions(protocol: Protocol, renames: Renames, secret: str) -> str:
     bound = [f"Len({variable}) <= {bound.most}" for variable, bound in properties.bounds.items()]
     bound += _constraints(protocol)
     unlocked, drained = AT_END
+    resting = (_is_resting(protocol, agent.id, agent.service, renames) for agent in topology.agents)
     return "\n".join(
         [
             # ToString is the one way to tell a record from a string without an error.
             f"{_LABEL}({_MESSAGE}) == ToString(",
             f'  IF SubSeq(ToString({_MESSAGE}), 1, 1) \\notin {{"[", "("}} THEN {_MESSAGE}',
             f'  ELSE IF "label" \\in DOMAIN {_MESSAGE} THEN {_MESSAGE}.label ELSE FALSE)',
-            _all(
-                ENDED, (_is_resting(protocol, agent.id, agent.service, renames) for agent in topology.agents)
-            ),
+            _all(ENDED, [*resting, *(f"{tool.variable}.pending = {{}}" for tool in protocol.completing)]),
             _all(unlocked, (_same(lock.variable, f'"{FREE}"') for lock in topology.locks), premise=ENDED),
             _all(drained, (f"Len({channel.variable}) = 0" for channel in topology.channels), premise=ENDED),
             _all(BOUND, bound),
@@ -95,6 +94,7 @@ def definitions(protocol: Protocol, renames: Renames, secret: str) -> str:
             f'{FINISHES} == (~TLCGet(1) /\\ {ENDED} /\\ {BOUND}) => (TLCSet(1, TRUE) /\\ PrintT("{secret}"))',
             f"{NEXT} ==",
             *(f"  \\/ {_moves(protocol, role, renames)}" for role in protocol.roles),
+            *(f"  \\/ {_completes(tool, renames)}" for tool in protocol.completing),
             f"  \\/ {ENDED} = TRUE /\\ UNCHANGED vars",
             "",
         ]
@@ -156,6 +156,13 @@ def _moves(protocol: Protocol, role: Role, renames: Renames) -> str:
     return f"\\E {_among(_AGENT, role.agents)}: " + " /\\ ".join(
         [_action(protocol, role, _AGENT, renames), *checks]
     )
+
+
+def _completes(tool: Tool, renames: Renames) -> str:
+    name = tool.variable
+    others = ", ".join(variable for variable in renames.variables if variable != name)
+    change = f"{name}' = {' '.join(completed(name).split())} /\\ UNCHANGED <<{others}>>"
+    return f"\\E {DUE} \\in {{{{{_INDEX}}} : {_INDEX} \\in {name}.pending}}: {change}"
 
 
 def _unproven(protocol: Protocol, role: Role) -> Iterator[Channel | Resource]:

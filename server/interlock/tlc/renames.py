@@ -17,6 +17,9 @@ class Renames:
     def __init__(self, protocol: Protocol, translated: str) -> None:
         self._procedures = protocol.algorithm.procedures
         self._keeps_labels = keeps_labels(protocol)
+        listed = re.search(r"^vars == <<(.*?)>>", translated, re.MULTILINE | re.DOTALL)
+        self.variables: list[str] = re.findall(r"\w+", listed[1]) if listed else []
+        """All of them, by the translator's names."""
         self._actions: dict[str, str] = {}
         self._labels: dict[tuple[str, str], str] = {}
         self._originals: dict[str, tuple[str, str]] = {}

@@ -115,7 +115,9 @@ def _wrong_value(node: Node, schema: _Schema, path: _Path, *, too_short: bool) -
         message = f"{subject} must be {listed(map(quoted, schema['enum']), 'or')}, not {_described(node)}"
         if not isinstance(node.value, str):
             return Finding(Code.SCHEMA, message, node.span)
-        return unknown_name(Code.SCHEMA, message, node.inner, schema["enum"], name=node.value)
+        # "once" is part of "at-most-once", though it is spelt more like "none", which means the opposite.
+        meant = [each for each in schema["enum"] if node.value in each.split("-")] or schema["enum"]
+        return unknown_name(Code.SCHEMA, message, node.inner, meant, name=node.value)
     if "integer" in schema["type"] and "string" not in schema["type"]:
         wanted = f"a whole number from {schema['minimum']} to {schema['maximum']:,}"
         wanted += " or false" if "boolean" in schema["type"] else ""

@@ -48,7 +48,8 @@ macro commit(_store, _value) {
 }
 
 macro validate(_ok) {
-  if (self \notin plan.stale) { _ok := TRUE; } else { _ok := FALSE; };
+  if (self \notin plan.stale
+      /\ (\A _r \in plan.reads : _r.by = self => _r.value = plan.value)) { _ok := TRUE; } else { _ok := FALSE; };
 }
 
 macro forget() {
@@ -137,7 +138,8 @@ macro _start(_tool, _key, _at_once) {
       !.ran_twice = IF _at_once /\ _key \in _tool.ran /\ _tool.effect # "idempotent"
         THEN @ \cup {_key} ELSE @,
       !.pending = IF _at_once THEN @
-        ELSE @ \cup {[by |-> self, key |-> _key, acts |-> _acts]},
+        ELSE @ \cup {[by |-> self, key |-> _key, acts |-> _acts,
+          second |-> \E _p \in _tool.pending : _p.by = self /\ _p.key = _key /\ ~_p.second]},
       !.basis = IF _acts THEN @ \cup {_c \in UNION {_heard, plan.seen} : _c.holder = self} ELSE @];
   };
 }
@@ -161,11 +163,12 @@ macro issue(_tool, _key) {
 }
 
 macro await_effects() {
-  with (_keys = {_p.key : _p \in {_o \in book_venue.pending : _o.by = self}}) {
+  with (_due = {_o \in book_venue.pending : _o.by = self}) {
     book_venue := [book_venue EXCEPT
-      !.ran = @ \cup _keys,
-      !.ran_twice = IF book_venue.effect = "idempotent" THEN @ ELSE @ \cup (_keys \cap book_venue.ran),
-      !.pending = {_p \in @ : _p.by # self}];
+      !.ran = @ \cup {_p.key : _p \in _due},
+      !.ran_twice = IF book_venue.effect = "idempotent" THEN @
+        ELSE @ \cup {_p.key : _p \in {_o \in _due : _o.key \in book_venue.ran \cup {_q.key : _q \in _due \ {_o}}}},
+      !.pending = @ \ _due];
   };
 }
 

@@ -47,7 +47,8 @@ macro _start(_tool, _key, _at_once) {
       !.ran_twice = IF _at_once /\ _key \in _tool.ran /\ _tool.effect # "idempotent"
         THEN @ \cup {_key} ELSE @,
       !.pending = IF _at_once THEN @
-        ELSE @ \cup {[by |-> self, key |-> _key, acts |-> _acts]}];
+        ELSE @ \cup {[by |-> self, key |-> _key, acts |-> _acts,
+          second |-> \E _p \in _tool.pending : _p.by = self /\ _p.key = _key /\ ~_p.second]}];
   };
 }
 
@@ -70,17 +71,19 @@ macro issue(_tool, _key) {
 }
 
 macro await_effects() {
-  with (_keys = {_p.key : _p \in {_o \in upload.pending : _o.by = self}}) {
+  with (_due = {_o \in upload.pending : _o.by = self}) {
     upload := [upload EXCEPT
-      !.ran = @ \cup _keys,
-      !.ran_twice = IF upload.effect = "idempotent" THEN @ ELSE @ \cup (_keys \cap upload.ran),
-      !.pending = {_p \in @ : _p.by # self}];
+      !.ran = @ \cup {_p.key : _p \in _due},
+      !.ran_twice = IF upload.effect = "idempotent" THEN @
+        ELSE @ \cup {_p.key : _p \in {_o \in _due : _o.key \in upload.ran \cup {_q.key : _q \in _due \ {_o}}}},
+      !.pending = @ \ _due];
   };
-  with (_keys = {_p.key : _p \in {_o \in announce.pending : _o.by = self}}) {
+  with (_due = {_o \in announce.pending : _o.by = self}) {
     announce := [announce EXCEPT
-      !.ran = @ \cup _keys,
-      !.ran_twice = IF announce.effect = "idempotent" THEN @ ELSE @ \cup (_keys \cap announce.ran),
-      !.pending = {_p \in @ : _p.by # self}];
+      !.ran = @ \cup {_p.key : _p \in _due},
+      !.ran_twice = IF announce.effect = "idempotent" THEN @
+        ELSE @ \cup {_p.key : _p \in {_o \in _due : _o.key \in announce.ran \cup {_q.key : _q \in _due \ {_o}}}},
+      !.pending = @ \ _due];
   };
 }
 

@@ -6,7 +6,7 @@ from interlock.core import Code, Edit, Finding, Fix, listed
 from interlock.pluscal import tree
 from interlock.pluscal.expressions import Apply, Call, Expr, Literal, Name, children, root_variable
 from interlock.pluscal.plain import without_strings
-from interlock.protocol.acts import HEARD, operands_of, outputs_of
+from interlock.protocol.acts import ACTS, HEARD, operands_of, outputs_of
 from interlock.protocol.bookkeeping import MESSAGE, PUBLIC_FIELDS
 from interlock.protocol.findings import Findings
 from interlock.protocol.model import Protocol
@@ -70,6 +70,7 @@ class _Uses:
         topology = protocol.topology
         self.findings = Findings()
         self.records = protocol.records
+        self.macros = ACTS.keys() - protocol.definitions.keys()
         self.channels = {channel.variable for channel in topology.channels if topology.has_retractions}
 
     def statement(self, statement: tree.Statement) -> None:
@@ -101,6 +102,12 @@ class _Uses:
                     value == MESSAGE and self._is_entry(entry)
                 ):
                     pending += children(entry)
+                case Call(operator=Name(name=name)) if name in self.macros:
+                    pass  # A macro that is used as a value is reported as that.
+                case Apply(form="eq" | "neq", arguments=sides) if self._spells_out_queue(sides):
+                    message = "with a retractable store, a channel holds more than its messages"
+                    detail = f"compare its Len, and each message as in Head(channel).{MESSAGE}"
+                    self.findings.append(Finding(Code.WRONG_ARGUMENTS, message, part.span, detail))
                 case _ if self._is_entry(part):
                     message = (
                         f"with a retractable store, the message itself is {part.span.text[:80]}.{MESSAGE}"
@@ -108,6 +115,12 @@ class _Uses:
                     self._incomplete(part, message, MESSAGE)
                 case _:
                     pending += children(part)
+
+    def _spells_out_queue(self, sides: tuple[Expr, ...]) -> bool:
+        """As in `jobs = <<"go">>`."""
+        return any(isinstance(side, Name) and side.name in self.channels for side in sides) and any(
+            isinstance(side, Apply) and side.form == "tuple_literal" and side.arguments for side in sides
+        )
 
     def _is_entry(self, expr: Expr) -> bool:
         match expr:

@@ -18,7 +18,7 @@ from interlock.pluscal.expressions import (
     children,
     root_variable,
 )
-from interlock.protocol.acts import operands_of, outputs_of
+from interlock.protocol.acts import ACTS, operands_of, outputs_of
 from interlock.protocol.findings import MOST_FINDINGS, Findings
 from interlock.protocol.lints.names import (
     STANDARD_MODULES,
@@ -31,6 +31,7 @@ from interlock.protocol.lints.names import (
     defines_function,
     own_variables,
 )
+from interlock.protocol.standard import OPS
 
 _PYTHONISMS = {"&&": "/\\", "||": "\\/", "&": "/\\", "|": "\\/", "/": "\\div", "//": "\\div", "**": "^"}
 _DECLARE = 'a process declares its own variables under its first line: variables {} = "";'
@@ -59,6 +60,16 @@ def name_findings(
     return table.findings + uses.findings
 
 
+def _macro_as_value(name: Name, macro: tree.Macro | None) -> Finding:
+    """As in `x := read(doc)`, which is how Python would have it."""
+    parameters = [each.name.lstrip("_") for each in macro.parameters] if macro else ["..."]
+    if (act := ACTS.get(name.name)) and (not macro or len(parameters) == len(act.parameters)):
+        parameters = list(act.parameters)
+    message = f"{name.name} is a macro, which has no value: any answer goes into a variable that it is given"
+    detail = f"make it a statement of its own: {name.name}({', '.join(parameters)});"
+    return Finding(Code.UNKNOWN_NAME, message, name.span, detail)
+
+
 class _Uses:
     def __init__(self, module: Module, algorithm: tree.Algorithm, table: SymbolTable) -> None:
         self.findings = Findings()
@@ -68,6 +79,7 @@ class _Uses:
         self.in_bodies = table.rank(Stage.BODIES)
         self.extends = module.extends
         self.procedures = {procedure.name.name: procedure for procedure in algorithm.procedures}
+        self.macros = {macro.name.name: macro for macro in algorithm.macros}
         self.in_procedure = False
         self.shared = table.shared
         self.hidden: set[Symbol] = set()
@@ -117,6 +129,10 @@ class _Uses:
                 self._let(expr)
 
     def _call(self, call: Call) -> None:
+        name = call.operator.name
+        if (name in self.macros or name in ACTS or name in OPS) and not self._lookup(call.operator):
+            self.findings.append(_macro_as_value(call.operator, self.macros.get(name)))
+            return
         self._require_arity(call.operator, self._use(call.operator), len(call.arguments))
         for argument in call.arguments:
             if isinstance(argument, Name):  # It may be an operator, as in `SelectSeq(queue, IsUrgent)`.
