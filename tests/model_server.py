@@ -4,10 +4,14 @@
 list of replies, and `GET /requests` gives the bodies of the requests so far. A reply has these keys:
 
     json, text   what the model says: a value, or raw text
-    stop         the stop reason; the default is "end_turn"
+    calls        the tools that it then calls: a list of [name, arguments]
+    stop         the stop reason; the default is "tool_use" after calls, and otherwise "end_turn"
     status       an HTTP error in place of a stream; `message` is its text
     body         a page of text in place of a stream
     then         what happens after half of the text: "end", "drop", "hang", or the type of an error event
+
+For several agents at once, the file holds an object. Each key is a text to look for in the system prompt,
+and its value is that agent's list of replies.
 
 The SDK's own retries of a request get the same reply again.
 """
@@ -18,15 +22,19 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Event, Thread
+from uuid import uuid4
 
 INPUT_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS = 100, 20, 30
 
 
 class ModelServer(ThreadingHTTPServer):
+    request_queue_size = 128  # A team's agents all connect at once.
+
     def __init__(self, replies=()):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.replies = list(replies)
+        self.replies = [] if isinstance(replies, dict) else list(replies)
+        self.scripts = dict(replies) if isinstance(replies, dict) else {}
         self.requests = []
         self.keys = []
         self.hanging, self.hung_up = Event(), Event()
@@ -41,6 +49,18 @@ class ModelServer(ThreadingHTTPServer):
 
     def will_say(self, *values):
         self.replies += [{"json": value} for value in values]
+
+    def reply_to(self, request):
+        """A test may put a function of its own in this one's place."""
+        spare = {"status": 400, "message": "the stand-in has no reply left"}
+        mark = next((mark for mark in self.scripts if mark in request["system"]), None)
+        replies, asked = (
+            (self.scripts[mark], self.requests_of(mark)) if mark else (self.replies, self.requests)
+        )
+        return next(iter(replies[len(asked) - 1 :]), spare)
+
+    def requests_of(self, mark):
+        return [request for request in self.requests if mark in request["system"]]
 
     def prompt(self, number=-1):
         """The last thing that the user said in a request."""
@@ -59,8 +79,8 @@ class _Handler(BaseHTTPRequestHandler):
         if self.headers.get("x-stainless-retry-count", "0") == "0":
             server.requests.append(request)
             server.keys.append(self.headers["authorization"])
-        spare = {"status": 400, "message": "the stand-in has no reply left"}
-        reply = next(iter(server.replies[len(server.requests) - 1 :]), spare)
+        fault = _fault_in(request["messages"])
+        reply = {"status": 400, "message": fault} if fault else server.reply_to(request)
         if "status" in reply:
             error = _error("api_error", reply.get("message", "no"))
             self._whole(reply["status"], "application/json", json.dumps(error))
@@ -81,7 +101,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def _stream(self, reply, model):
-        text = reply["text"] if "text" in reply else json.dumps(reply.get("json", {}))
+        calls = reply.get("calls", [])
+        text = reply.get("text", "" if calls else json.dumps(reply.get("json", {})))
         usage = {"input_tokens": INPUT_TOKENS, "cache_read_input_tokens": CACHED_TOKENS, "output_tokens": 1}
         message = {"id": "msg_1", "type": "message", "role": "assistant", "model": model, "content": []}
         self._begin(200, {"content-type": "text/event-stream", "transfer-encoding": "chunked"})
@@ -92,7 +113,10 @@ class _Handler(BaseHTTPRequestHandler):
             case None:
                 self._say(text[len(text) // 2 :])
                 self._event(type="content_block_stop", index=0)
-                delta = {"stop_reason": reply.get("stop", "end_turn"), "stop_sequence": None}
+                for index, (name, arguments) in enumerate(calls, 1):
+                    self._call(index, name, json.dumps(arguments))
+                stop = reply.get("stop", "tool_use" if calls else "end_turn")
+                delta = {"stop_reason": stop, "stop_sequence": None}
                 self._event(type="message_delta", delta=delta, usage={"output_tokens": OUTPUT_TOKENS})
                 self._event(type="message_stop")
             case "drop":
@@ -110,6 +134,14 @@ class _Handler(BaseHTTPRequestHandler):
     def _say(self, text):
         self._event(type="content_block_delta", index=0, delta={"type": "text_delta", "text": text})
 
+    def _call(self, index, name, arguments):
+        block = {"type": "tool_use", "id": f"toolu_{uuid4().hex}", "name": name, "input": {}}
+        self._event(type="content_block_start", index=index, content_block=block)
+        for part in (arguments[: len(arguments) // 2], arguments[len(arguments) // 2 :]):
+            delta = {"type": "input_json_delta", "partial_json": part}
+            self._event(type="content_block_delta", index=index, delta=delta)
+        self._event(type="content_block_stop", index=index)
+
     def _event(self, **data):
         self._chunk(f"event: {data['type']}\ndata: {json.dumps(data)}\n\n".encode())
 
@@ -118,6 +150,21 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def _fault_in(messages):
+    """What the service would refuse in a conversation with tools."""
+    called = []
+    for message in messages:
+        blocks = message["content"]
+        blocks = [{"type": "text", "text": blocks}] if isinstance(blocks, str) else blocks
+        if not blocks or any(block["type"] == "text" and not block["text"].strip() for block in blocks):
+            return "a message or a text is empty"
+        answered = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
+        if answered != called or any(block["type"] != "tool_result" for block in blocks[: len(called)]):
+            return "each tool_use needs a tool_result at the start of the next message"
+        called = [block["id"] for block in blocks if block["type"] == "tool_use"]
+    return None
 
 
 def _error(kind, message):

@@ -57,11 +57,13 @@ class Model:
 
         It blocks, and runs an event loop of its own, so call it from a thread that has none.
         """
-        from interlock.llm.request import Request  # The SDK takes seconds to import.
+        # The SDK takes seconds to import.
+        from interlock.llm.client import Client
+        from interlock.llm.request import request
 
-        request = Request(self._settings, instructions, turns, form)
+        client = Client(self._settings)
         try:
-            return request.reply(self.control)
+            return request(client, instructions, turns, form, self.control)
         finally:
-            self.rounds += request.was_sent
-            self.tokens += request.tokens
+            self.rounds += client.rounds
+            self.tokens += client.tokens
