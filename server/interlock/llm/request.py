@@ -43,4 +43,6 @@ def request(
 
 
 def _turn(index: int, text: str) -> MessageParam:
-    return {"role": "assistant" if index % 2 else "user", "content": whole(text)}
+    if index % 2:
+        return {"role": "assistant", "content": whole(text)}
+    return {"role": "user", "content": whole(text)}
