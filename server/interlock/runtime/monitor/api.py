@@ -1,0 +1,227 @@
+"""The referee's asyncio face: waiting, time limits, the user's tools, and the recording."""
+
+import asyncio
+import os
+import warnings
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import TypeAdapter, ValidationError
+
+from interlock.core import Code, Finding, FindingError, listed
+from interlock.protocol import read_workspace, workspace_folder
+from interlock.runtime.admission import admit
+from interlock.runtime.monitor.agent import Agent
+from interlock.runtime.monitor.calls import Call, Happening, Outcome, RejectionError, Reply
+from interlock.runtime.monitor.referee import Referee
+from interlock.runtime.monitor.tools import Tools, reply_of
+from interlock.runtime.operations import NOTES_SCHEMA, Mode
+from interlock.runtime.recording import END, RUNNING, Claim, Header, Record, Writer, as_recorded
+
+DEFAULT_TIMEOUT = 30.0
+
+_RESERVED = (*Happening, END)
+_NOTE_TYPES = {"call_id": str, "claims": list, "untrusted": bool, "refusal": str}
+
+
+class Monitor:
+    """Holds one run. Use it from one event loop, and close it, which closes the writer too.
+
+    `timeout` is how many seconds a call waits before it answers `timeout`; with None it waits on.
+    If the recording cannot be written, every call raises `FindingError`.
+    """
+
+    def __init__(
+        self,
+        referee: Referee,
+        writer: Writer | None = None,
+        *,
+        tools: Tools | None = None,
+        timeout: float | None = DEFAULT_TIMEOUT,
+    ) -> None:
+        self.referee, self.protocol, self.mode = referee, referee.protocol, referee.mode
+        self._writer, self._tools, self._timeout = writer, tools or {}, timeout
+        if missing := sorted(referee.tools - self._tools.keys()):
+            raise ValueError(f"this run needs a function for {listed(missing)}")
+        self._answers: dict[str, asyncio.Future[Reply]] = {}
+        self._running: set[asyncio.Task[None]] = set()
+        self._over = asyncio.Event()
+        self._failure: FindingError | None = None
+        self.listeners: list[Callable[[Record], None]] = []
+        """Each is given every record, once it is written."""
+
+    @classmethod
+    def open(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        mode: Mode | str = Mode.ORDER,
+        tools: Tools | None = None,
+        record: str | os.PathLike[str] | None = None,
+        force: bool = False,
+        timeout: float | None = DEFAULT_TIMEOUT,
+    ) -> Self:
+        """Checks the workspace at a path, and starts a run. Raises `FindingError` unless it is verified."""
+        folder = workspace_folder(Path(path)) or Path(path)
+        admission = admit(read_workspace(folder), force=force)
+        for finding in admission.warnings:
+            warnings.warn(f"{finding.code} at line {finding.span.line}: {finding.message}", stacklevel=2)
+        referee = Referee(admission.protocol, mode, {"tools": sorted(tools or ())})
+        header = Header.of(admission.workspace, referee.mode.value, referee.settings)
+        writer = None if record is None else Writer.create(Path(record), header, folder)
+        return cls(referee, writer, tools=tools, timeout=timeout)
+
+    def agent(self, id: str) -> Agent:
+        if id not in self.protocol.agents:
+            raise ValueError(f"there is no agent {id}, only {listed(self.protocol.agents)}")
+        return Agent(self, id)
+
+    async def run(self, agents: Mapping[str, Callable[[Agent], Awaitable[object]]]) -> Outcome:
+        """Runs a function for each agent until the run ends. One that raises or returns early has left."""
+        if idle := [agent for agent in self.protocol.agents if agent not in agents]:
+            raise ValueError(f"there is no function for {listed(idle)}")
+        handles = [self.agent(name) for name in agents]
+        tasks = [asyncio.create_task(_live(handle, agents[handle.id])) for handle in handles]
+        try:
+            outcome = await self.ended()
+            await asyncio.sleep(0)  # Lets each agent take in its last answer.
+            return outcome
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """None until the run has ended."""
+        return self.referee.outcome
+
+    async def ended(self) -> Outcome:
+        if self.outcome is None:
+            await self._over.wait()
+        if self._failure:
+            raise self._failure
+        assert self.outcome
+        return self.outcome
+
+    async def call(self, agent: str, operation: str, arguments: Mapping[str, Any]) -> Reply:
+        """An agent's calls are taken one at a time, in the order in which they were made."""
+        try:
+            call = _call(agent, operation, arguments)
+        except RejectionError as rejection:
+            return rejection.reply
+        while earlier := self._answers.get(agent):
+            await asyncio.wait([earlier])
+        loop = asyncio.get_running_loop()
+        answer = self._answers[agent] = loop.create_future()
+        self._apply(call)
+        if not answer.done():
+            try:
+                await asyncio.wait([answer], timeout=self._timeout)
+            finally:
+                if not answer.done():
+                    self.expire(agent)
+            await asyncio.wait([answer])  # A tool that has started is waited for.
+        return dict(answer.result())
+
+    def expire(self, agent: str) -> None:
+        """Ends an agent's wait as if its time were up."""
+        if self.referee.is_waiting(agent):
+            self._apply(Call(agent, Happening.EXPIRE.value))
+
+    def leave(self, agent: str, reason: str) -> None:
+        if self.referee.is_active(agent):
+            self._apply(Call(agent, Happening.LEAVE.value, {"reason": reason}))
+
+    def stop(self, reason: str) -> None:
+        if self.outcome is None:
+            self._apply(Call("", Happening.STOP.value, {"reason": reason}))
+
+    def close(self) -> None:
+        """A run that has not ended can be resumed from its recording."""
+        for task in self._running:
+            task.cancel()
+        if self._writer:
+            self._writer.close()
+        self._fail(self._failure or _closed(self.referee))
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.close()
+
+    def _apply(self, call: Call) -> None:
+        if self._failure:
+            return self._fail(self._failure)
+        records = self.referee.apply(call)
+        if self._writer and records:
+            try:
+                self._writer.append(*records)
+            except FindingError as failure:
+                return self._fail(failure)
+        for record in records:
+            if record.status == RUNNING:
+                task = asyncio.create_task(self._run_tool(record))
+                self._running.add(task)
+                task.add_done_callback(self._running.discard)
+        for agent, reply in self.referee.answers:
+            if answer := self._answers.pop(agent, None):
+                answer.set_result(reply)
+        if self.outcome:
+            self._over.set()
+        for listener in self.listeners:
+            for record in records:
+                listener(record)
+
+    async def _run_tool(self, start: Record) -> None:
+        tool, arguments = self._tools[start.arguments["tool_id"]], start.arguments.get("arguments") or {}
+        reply = await reply_of(tool, as_recorded(arguments), start.result.get("key"))
+        self._apply(Call(start.agent, Happening.TOOL_REPLY.value, {"step": start.step, **reply}))
+
+    def _fail(self, failure: FindingError) -> None:
+        """Nobody may be told of a step that is not in the recording."""
+        self._failure = failure
+        while self._answers:
+            answer = self._answers.popitem()[1]
+            answer.set_exception(failure)
+            answer.exception()  # Its caller may be gone.
+        self._over.set()
+
+
+def _closed(referee: Referee) -> FindingError:
+    return FindingError(Finding(Code.INCOMPLETE, "the monitor is closed", referee.protocol.algorithm.header))
+
+
+async def _live(agent: Agent, life: Callable[[Agent], Awaitable[object]]) -> None:
+    try:
+        await life(agent)
+    except Exception as error:
+        agent.leave(f"it raised {type(error).__name__}: {error}")
+    else:
+        agent.leave("it returned without calling signal_done")
+
+
+def _call(agent: str, operation: str, given: Mapping[str, Any]) -> Call:
+    """Raises `RejectionError` for what no record could hold."""
+    if operation in _RESERVED:
+        raise RejectionError("bad_call", f"there is no operation {operation}")
+    if isinstance(claims := given.get("claims"), list | tuple):
+        given = {**given, "claims": [asdict(each) if isinstance(each, Claim) else each for each in claims]}
+    try:
+        arguments = as_recorded(dict(given))
+    except ValueError as error:
+        raise RejectionError("bad_call", f"the arguments are not JSON: {error}") from None
+    notes = {name: value for name in NOTES_SCHEMA if (value := arguments.pop(name, None)) is not None}
+    for name, value in notes.items():
+        if not isinstance(value, _NOTE_TYPES[name]):
+            raise RejectionError("bad_call", f"{name} must be a JSON {NOTES_SCHEMA[name]['type']}")
+    if "claims" in notes:
+        try:
+            notes["claims"] = TypeAdapter(tuple[Claim, ...]).validate_python(notes["claims"])
+        except ValidationError:
+            message = "each claim must have a text, and may have sources: step numbers or strings"
+            raise RejectionError("bad_call", message) from None
+    return Call(agent, operation, arguments, **notes)
