@@ -90,6 +90,12 @@ def write_source(folder: Path, source: Source) -> None:
         raise _unwritable(source.name, error.strerror) from error
 
 
+def read_text(path: Path) -> str | None:
+    """Any file of the user's, or None if there is no such file. Raises FindingError."""
+    stored = _read(path)
+    return stored and stored[0].removeprefix(_BOM)
+
+
 def text_of(name: str, data: bytes) -> str:
     """Any file of the user's, decoded as a workspace's files are. Raises FindingError."""
     _check_size(name, len(data))
