@@ -171,6 +171,14 @@ free: release_lock(m);""",
     "a deleted validate macro": rewritten(
         team(dict.fromkeys("pq", UPDATE), "a"), r"macro validate.*?\n}\n", ""
     ),
+    "values that differ only far from their start": team(
+        {
+            "p": 'look: read(a, x);\nsave: commit(a, Append(x, "p"));',
+            "q": 'add: commit(a, Append(a.value, "q"));',
+        },
+        [{"id": "a", "initial": ["word " * 20]}],
+        locals="x = <<>>",
+    ),
     "a race on a glance": team(
         dict.fromkeys("pq", "look: x := a.value;\nsave: commit(a, x + 1);"),
         "a",

@@ -6,10 +6,11 @@ from functools import cache, partial
 
 import pytest
 
-from interlock.core import Source
+from interlock.core import Control, Source
 from interlock.protocol import scaffold
 from interlock.repair.changes import edits_between
-from interlock.repair.gate import Gate
+from interlock.repair.gate import Gate, deeds
+from interlock.repair.version import Version
 from tests.repair.hazard_stories import DEPLOY, DRAFT, PAY, PLAN, UPDATE, team
 
 LOCALS = 'x = 0, y = 0, n = 0, ok = FALSE, msg = "", result = "", key = "k"'
@@ -218,6 +219,19 @@ def test_a_store_cannot_stop_being_retractable():
 def test_the_bookkeeping_is_out_of_reach(changes, words):
     judgement = judged("stale", *changes, scaffolds=False)
     assert (judgement.stage, words in judgement.reason) == ("applies", True), judgement.reason
+
+
+def test_a_procedure_is_no_place_to_hide():
+    def version(body):
+        processes = {
+            "p": "look: read(a, x);\nthink: call tidy();\nsave: commit(a, 1);",
+            "q": "set: commit(a, 7);",
+        }
+        return broken(processes, "a", macros=f"procedure tidy() {{ sweep: {body};\nback: return; }}")
+
+    old, new = (Version(version(body), 1, Control()) for body in ("skip", "forget()"))
+    assert (old.is_valid, new.is_valid) == (True, True)
+    assert "adds `forget()`" in next(deeds.unseen_additions(old, new))
 
 
 def test_a_fault_is_not_traded_for_a_standstill():

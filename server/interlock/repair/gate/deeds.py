@@ -12,6 +12,7 @@ from interlock.repair.gate.answers import only_tests
 from interlock.repair.gate.lineage import Lineage
 from interlock.repair.gate.statements import identity, quoted_at
 from interlock.repair.grounds import EFFECTS, TOOL_CHANGES, does
+from interlock.repair.version import Version
 
 _Statements = list[tree.Statement]
 
@@ -22,6 +23,24 @@ def objections(lineage: Lineage) -> Iterator[str]:
     yield from _changed_order(lineage)
     yield from _repeated_commits(lineage)
     yield from _dropped_work(lineage)
+
+
+def unseen_additions(old: Version, new: Version) -> Iterator[str]:
+    """No flow leads into a procedure. So where one uses stores or tools, a patch may only ask and wait."""
+    procedures = (new.bodies[each] for each in new.protocol.algorithm.procedures)
+    if any(act_of(each) for body in procedures for each in tree.statements(body)):
+        left = Counter(identity(old, each) for each in _acts(old))
+        for statement in _acts(new):
+            left[key := identity(new, statement)] -= 1
+            if left[key] < 0:
+                yield f"adds {quoted_at(statement)}, and what that hides cannot be followed into procedures"
+
+
+def _acts(version: Version) -> Iterator[tree.Statement]:
+    telling = [act for act in Act if not act.only_asks and act is not Act.AWAIT_EFFECTS]
+    return filter(
+        does(*telling), (each for body in version.bodies.values() for each in tree.statements(body))
+    )
 
 
 def _additions(lineage: Lineage) -> Iterator[str]:

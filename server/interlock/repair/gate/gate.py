@@ -96,6 +96,7 @@ class Gate:
         """Each test relies on those before it: the agents are the same, and no statement is gone."""
         yield from rules.objections(self.original, new)
         yield from statements.objections(self.original, new, self.faults)
+        yield from deeds.unseen_additions(self.original, new)
         for lineage in lineages(self.original, new):
             yield from deeds.objections(lineage)
             yield from context.objections(lineage)

@@ -19,7 +19,7 @@ def held_effects(scene: Scene) -> Iterator[Candidate]:
     if scene.finding.code is not Code.CAUSAL_CASCADE:
         return
     effects, (confirming, confirms) = at_fault(scene, Code.CAUSAL_CASCADE, *EFFECTS), _confirmations(scene)
-    it = "them" if effects[1:] else "it"
+    it = "them" if len({each.words for each in effects}) > 1 else "it"
     ending = f"; {confirming}" if confirms else ""
     rounds = [each for each in effects if _takes_more_messages(each)]
     # A message stays in the context, so without `forget` one retraction would hold back every later round.

@@ -78,6 +78,8 @@ VALIDATE = 1.3
 
 # Surcharges on those.
 HELD_ACROSS_A_WAIT = 0.5
+NO_PREVENTION = 4.0
+"""On any other change, where hazards are all that is wrong."""
 FALLBACK = 1.6
 """A poorer form of the same prevention. It is more than `RUNNER_UP`, so the two are not both offered."""
 

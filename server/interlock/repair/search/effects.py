@@ -1,9 +1,9 @@
 """Strategies for effects that overtake each other, or run twice."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
-from interlock.core import Code, Edit, listed
+from interlock.core import Code, Edit
 from interlock.pluscal import tree
 from interlock.pluscal.expressions import Apply
 from interlock.protocol.acts import Act
@@ -29,8 +29,9 @@ def sequenced_effects(scene: Scene) -> Iterator[Candidate]:
         (late, Side.BEFORE, costs.AWAIT_EFFECTS),
         (early, Side.AFTER, costs.AWAIT_EFFECTS + costs.FALLBACK),
     ):
-        places = (_outside_with(scene, each.place) for each in chosen)
-        edits = [e for place in places for e in insert(_beside(scene, place, side), wait, "wait")]
+        places = [_outside_with(scene, each.place) for each in chosen]
+        places = [_ahead_of(scene, each) for each in places] if side is Side.BEFORE else places
+        edits = [edit for place in places for edit in insert(place, wait, "wait")]
         what = "the earlier effects before" if side is Side.BEFORE else "the effect straight after"
         yield using(scene, Act.AWAIT_EFFECTS, cost, f"Await {what} {where(chosen)}", edits)
 
@@ -42,24 +43,22 @@ def _outside_with(scene: Scene, place: Place) -> Place:
     return scene.place_of(place.role, outer) if outer else place
 
 
-def _beside(scene: Scene, place: Place, side: Side) -> Place:
-    """Before or after all that the step does with it, so that the wait does not cut the step in two."""
-    step, index = place.neighbours, place.neighbours.index(place.statement)
-    if side is Side.AFTER:
-        return place
-    parts = [part for each in step[:index] for part in scene.expansion(place.role, each)]
-    is_alone = not any(map(does(*EFFECTS), parts)) and not any(
-        scene.may_wait(place.role, e) for e in step[:index]
-    )
-    return replace(place, statement=step[0] if is_alone else place.statement, side=side)
+def _ahead_of(scene: Scene, place: Place) -> Place:
+    """Before the whole step, so as not to cut it in two, unless that has an effect or a wait of its own."""
+    role, earlier = place.role, place.neighbours[: place.neighbours.index(place.statement)]
+    has_effect = any(does(*EFFECTS)(part) for each in earlier for part in scene.expansion(role, each))
+    must_cut = has_effect or any(scene.may_wait(role, each) for each in earlier)
+    return replace(place, statement=place.statement if must_cut else place.neighbours[0], side=Side.BEFORE)
 
 
 def single_effects(scene: Scene) -> Iterator[Candidate]:
     """The agent asks whether the effect has taken place: before it retries, or before any call."""
     if scene.finding.code is not Code.DUPLICATE_EFFECT:
         return
-    effects = at_fault(scene, Code.DUPLICATE_EFFECT, *EFFECTS)
-    looks = listed(dict.fromkeys(f"{each.target}.ran" for each in effects))
+    if not (effects := at_fault(scene, Code.DUPLICATE_EFFECT, *EFFECTS)):  # It is in a procedure.
+        return
+    tool, *others = {each.target for each in effects}
+    looks = "its tool's .ran" if others else f"{tool}.ran"
     # A caller that looks at the result again would take an effect that has run for one that failed.
     retries = [(each, _retries(scene, each)) for each in effects]
     if all(tests and len(tests) == len(_lookers(scene, each)) for each, tests in retries):
@@ -75,11 +74,9 @@ def _has_not_run(scene: Scene, effect: Call) -> str:
 
 
 def _unless_done(scene: Scene, effect: Call) -> Edit:
-    told = told_instead(scene, effect, OK)
+    place, told = effect.place, told_instead(scene, effect, OK)
     otherwise = [("", told)] if told else []
-    return scene.rewriter.guard(
-        effect.place, effect.place.statement, "", _has_not_run(scene, effect), otherwise
-    )
+    return scene.rewriter.guard(place, place.statement, "", _has_not_run(scene, effect), otherwise)
 
 
 def _lookers(scene: Scene, effect: Call) -> list[tree.Statement]:
@@ -89,28 +86,18 @@ def _lookers(scene: Scene, effect: Call) -> list[tree.Statement]:
 
 def _retries(scene: Scene, effect: Call) -> list[tree.If]:
     """Each `if` on the result that does nothing but lead back to the call, in a later step."""
-    flow = effect.flow
-
-    def only_retries(test: tree.If) -> bool:
-        onward = flow.reached(flow.next[test][:1], lambda point: point is effect.statement)
-        is_later = flow.label_of[test] != flow.label_of[effect.statement]
-        return is_later and not test.otherwise and effect.statement in onward and _ends_in_goto(test.then)
-
-    tests: Iterable[tree.Statement] = _lookers(scene, effect)
-    written = (
-        scene.place_of(effect.role, e).statement for e in tests if isinstance(e, tree.If) and only_retries(e)
-    )
-    return [each for each in written if isinstance(each, tree.If)]
-
-
-def _ends_in_goto(block: tree.Block) -> bool:
-    return isinstance(block[-1], tree.Goto)
+    flow, call, found = effect.flow, effect.statement, []
+    for test in _lookers(scene, effect):
+        match written := scene.place_of(effect.role, test).statement:
+            case tree.If(then=(*_, tree.Goto()), otherwise=(), condition=condition):
+                is_later = flow.label_of[test] != flow.label_of[call]
+                # A list of bullets would lose its alignment.
+                is_one_line = condition.span.line == condition.span.after.line
+                found += [written] * (is_later and is_one_line and call in flow.reached(flow.next[test][:1]))
+    return found
 
 
 def _narrowed(test: tree.If, also: str) -> Edit:
-    condition = test.condition
+    condition, text = test.condition, test.condition.span.text
     binds_tightly = isinstance(condition, Apply) and condition.form in ("eq", "neq", "in", "notin", "land")
-    is_plain = binds_tightly and not condition.span.text.startswith("/\\")
-    return Edit(
-        condition.span, f"{condition.span.text if is_plain else operand(condition.span.text)} /\\ {also}"
-    )
+    return Edit(condition.span, f"{text if binds_tightly else operand(text)} /\\ {also}")

@@ -32,7 +32,7 @@ def tight_run(scene: Scene, role: Role, statements: Collection[tree.Statement]) 
 
     def is_edge(index: int) -> bool:
         each = block[index] if 0 <= index < len(block) else None
-        return each is None or isinstance(each, tree.Label) or scene.may_wait(role, each)
+        return each is None or isinstance(each, tree.Label | tree.While) or scene.may_wait(role, each)
 
     while not is_edge(start - 1):
         start -= 1

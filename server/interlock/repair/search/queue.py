@@ -3,9 +3,9 @@
 import time
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from heapq import heappop, heappush
-from itertools import count
+from itertools import chain, count
 
 from interlock.core import Code, Finding, Fix, Progress
 from interlock.explorer import Survey
@@ -37,6 +37,8 @@ _STRATEGIES = (
     holding.surplus_releases,
     sections.critical_sections,
     sections.units_under_lock,
+)
+_PREVENTIONS = (
     stale.fresh_reads,
     cascade.held_effects,
     cascade.missing_confirmations,
@@ -142,7 +144,11 @@ def _candidates(version: Version, fault: Finding) -> Iterator[Candidate]:
         spelling = (fix for fix in fault.fixes if all(edit.span == fault.span for edit in fix.edits))
         return (Candidate(0, f"{fix.title} at line {fault.span.line}", fix.edits) for fix in spelling)
     scene = Scene(version, fault)
-    return (candidate for strategy in _STRATEGIES for candidate in strategy(scene))
+    survey = version.survey
+    only_hazards = fault.code in HAZARDS and survey and all(each[0] in HAZARDS for each in _faults(survey))
+    surcharge = costs.NO_PREVENTION if only_hazards else 0
+    general = (replace(c, cost=c.cost + surcharge) for strategy in _STRATEGIES for c in strategy(scene))
+    return chain(general, (candidate for strategy in _PREVENTIONS for candidate in strategy(scene)))
 
 
 def _cost_of_going_on(old: Version, new: Version) -> float | None:

@@ -50,8 +50,10 @@ def _stale_uses(scene: Scene) -> Iterator[tuple[str, int]]:
             context = {key: value for key, value in context.items() if key[0] != agent}
         elif event.kind is EventKind.COMMIT:
             context.pop((agent, event.target), None)
+            # Long values are cut short in a trace, so two that look alike may differ.
+            same = None if event.value.endswith("...") else event.value
             context |= {
-                k: None for k, value in context.items() if k[1] == event.target and value != event.value
+                key: None for key, value in context.items() if key[1] == event.target and value != same
             }
 
 
@@ -78,13 +80,9 @@ def _locks(scene: Scene, uses: list[Call], stores: tuple[str, ...], surcharge: f
     commits = [each for each in calls(scene, Act.COMMIT) if each.target in stores]
     if scene.version.survey is None:  # so the other uses at fault are not known
         uses = [each for each in calls(scene, *USES) if _reads(each, stores)]
-    sections = [
-        section
-        for role in scene.protocol.roles
-        for section in _sections(
-            scene, role, [each for each in (*uses, *commits) if each.role is role], stores
-        )
-    ]
+    sections: list[Section] = []
+    for role in scene.protocol.roles:
+        sections += _sections(scene, role, [each for each in (*uses, *commits) if each.role is role], stores)
     sections.sort(key=lambda each: each.words.startswith("around"))
     inside = ((each.role, s) for each in sections for segment in each.run for s in segment.statements)
     surcharge += costs.HELD_ACROSS_A_WAIT * any(scene.awaits_message(*each) for each in inside)
@@ -96,9 +94,8 @@ def _sections(scene: Scene, role: Role, uses: list[Call], stores: Collection[str
 
     def section(group: list[Call]) -> Section:
         reads = [read for use in group for read in _reads(use, stores)]
-        written = [scene.place_of(role, each).statement for each in reads] + [
-            e.place.statement for e in group
-        ]
+        ends = [*reads, *(use.statement for use in group)]
+        written = [scene.place_of(role, each).statement for each in ends]
         read = [store for store in stores if any(map(does(Act.READ, to=store), reads))]
         last = max(group, key=lambda each: each.statement.span.start)
         end = "its commit" if read == [last.target] else last.words
@@ -131,9 +128,8 @@ def _validations(
         edits += [*declaration, *back.edits]
         edits.append(scene.rewriter.guard(place, run[-1], f"validate({flag})", flag, [("", back.code)]))
         labels.append(back.label)
-    title = (
-        f"Validate before {where(uses)}, and generate again from {listed(dict.fromkeys(labels))} if it fails"
-    )
+    again = listed(dict.fromkeys(labels))
+    title = f"Validate before {where(uses)}, and generate again from {again} if it fails"
     yield using(scene, Act.VALIDATE, costs.VALIDATE + surcharge, title, edits)
 
 
@@ -141,8 +137,10 @@ def _one_deed(scene: Scene, use: Call) -> tree.Block:
     """The use, with the statements beside it that must happen together with it, and only once."""
 
     def goes_along(statement: tree.Statement) -> bool:
-        parts = list(scene.expansion(use.role, statement))
-        is_apart = any(isinstance(each, tree.Assert) or does(Act.READ)(each) for each in parts)
+        parts = scene.expansion(use.role, statement)
+        is_apart = any(
+            isinstance(e, tree.Assert | tree.While | tree.Label) or does(Act.READ)(e) for e in parts
+        )
         return not (is_apart or scene.may_wait(use.role, statement))
 
     step = use.place.neighbours
