@@ -1,11 +1,11 @@
-/** Turns agents and channels into boxes and arrows, which dagre places. */
+/** Turns agents, channels, stores and tools into boxes and arrows, which dagre places. */
 
 import { graphlib, layout } from "@dagrejs/dagre";
 import type { Place } from "../../server/interlock/report/view/types";
-import type { Graph } from "./graph";
+import type { Graph, Shared } from "./graph";
 
 export interface Part {
-  kind: "agent" | "channel" | "resource";
+  kind: "agent" | "channel" | "resource" | "store" | "tool";
   id: string;
   notes: string[];
   /** In full, for a tooltip or a screen reader. */
@@ -16,20 +16,28 @@ export interface Part {
 }
 
 type Point = { x: number; y: number };
+type Look = "one-way" | "two-way" | "alters";
 type Box = Part & Point & { width: number; height: number };
 
 const WIDEST = 200;
 const LINE = 15;
 const MOST_LABELS = 5;
+const PADDING = { agent: 32, channel: 8, resource: 8, store: 20, tool: 20 };
+const EFFECTS = {
+  none: "lookup tool",
+  repeatable: "tool",
+  "at-most-once": "at-most-once tool",
+  idempotent: "idempotent tool",
+};
 
-export function arrange({ agents, channels }: Graph, measure: (text: string) => number) {
+export function arrange({ agents, channels, stores, tools }: Graph, measure: (text: string) => number) {
   const graph = new graphlib.Graph({ multigraph: true });
   graph.setGraph({ nodesep: 16, edgesep: 8, ranksep: 70, marginx: 14, marginy: 14 });
   const boxes: Box[] = [];
-  const edges: { channel: Part; route: { points?: Point[] } }[] = [];
+  const edges: { part: Part; look: Look; route: { points?: Point[] } }[] = [];
   const addBox = (part: Part): Box => {
     const widest = Math.max(measure(part.id) * 1.15, ...part.notes.map(measure));
-    const padding = part.kind === "agent" ? 32 : 8;
+    const padding = PADDING[part.kind];
     const size = {
       width: Math.min(widest + padding, WIDEST),
       height: LINE * part.notes.length + 14 + padding,
@@ -40,9 +48,9 @@ export function arrange({ agents, channels }: Graph, measure: (text: string) => 
   };
   // Keys are numbered, since the library keeps them in plain objects.
   const key = (agent: string) => `n${agents.findIndex(({ id }) => id === agent)}`;
-  const addEdge = (from: string, to: string, channel: Part, route: object = {}) => {
+  const addEdge = (from: string, to: string, part: Part, route: object = {}, look: Look = "one-way") => {
     graph.setEdge(from, to, route, `e${edges.length}`);
-    edges.push({ channel, route });
+    edges.push({ part, look, route });
   };
 
   for (const { id, service, at } of agents) {
@@ -68,11 +76,40 @@ export function arrange({ agents, channels }: Graph, measure: (text: string) => 
       for (const receiver of to) addEdge(`c${index}`, key(receiver), box);
     }
   }
+  for (const [index, store] of stores.entries()) {
+    const notes = [store.retractable ? "retractable store" : "store"];
+    const box = addBox(sharedPart("store", store, notes, ["read", "written"]));
+    graph.setNode(`s${index}`, box);
+    for (const agent of box.agents) {
+      if (!store.changers?.includes(agent)) addEdge(`s${index}`, key(agent), box);
+      else addEdge(key(agent), `s${index}`, box, {}, store.users?.includes(agent) ? "two-way" : "one-way");
+    }
+  }
+  for (const [index, tool] of tools.entries()) {
+    const notes = [EFFECTS[tool.effect], ...(tool.may_time_out ? ["may time out"] : [])];
+    const box = addBox(sharedPart("tool", tool, notes, ["used", "changed"]));
+    graph.setNode(`t${index}`, box);
+    for (const agent of tool.users ?? []) addEdge(key(agent), `t${index}`, box);
+    for (const agent of tool.changers ?? []) addEdge(key(agent), `t${index}`, box, {}, "alters");
+  }
 
   layout(graph);
-  const arrows = edges.map(({ channel, route }) => ({ channel, path: curve(route.points ?? [], boxes) }));
+  const arrows = edges.map(({ part, look, route }) => ({
+    part,
+    look,
+    path: curve(route.points ?? [], boxes),
+  }));
   const { width = 0, height = 0 } = graph.graph();
   return { boxes, arrows, width, height };
+}
+
+function sharedPart(kind: Part["kind"], shared: Shared, sort: string[], verbs: [string, string]): Part {
+  const { id, users, changers, at } = shared;
+  const uses = [users, changers].flatMap((who, index) =>
+    who?.length ? `${verbs[index]} by ${who.join(", ")}` : [],
+  );
+  const [notes, agents] = [[...sort, ...uses], [...new Set([...(users ?? []), ...(changers ?? [])])]];
+  return { kind, id, notes, description: `${id}: ${notes.join("; ")}`, at, agents };
 }
 
 function few(labels: string[]): string[] {

@@ -2,7 +2,7 @@
 
 import { button, html, measurer, placed, svg } from "../../server/interlock/report/view/dom.js";
 import { arrange, type Part } from "./arrange";
-import type { FromTopology, Graph, ToTopology } from "./graph";
+import type { FromTopology, Graph, Shared, ToTopology } from "./graph";
 
 const ARROWHEAD = { markerWidth: 9, markerHeight: 8, refX: 9, refY: 4, markerUnits: "userSpaceOnUse" };
 
@@ -27,23 +27,35 @@ function receive(message: ToTopology): void {
   for (const resource of graph.resources) {
     resource.users ??= shown?.resources.find(({ id }) => id === resource.id)?.users ?? null;
   }
+  const known = (agents?: string[] | null) =>
+    agents?.filter((id) => graph.agents.some((each) => each.id === id)) ?? null;
+  const earlier: Shared[] = shown ? [...shown.stores, ...shown.tools] : [];
+  for (const shared of [...graph.stores, ...graph.tools]) {
+    const old = earlier.find(({ id }) => id === shared.id);
+    shared.users ??= known(old?.users);
+    shared.changers ??= known(old?.changers);
+  }
   if (JSON.stringify(graph) !== JSON.stringify(shown)) draw(graph);
   shown = graph;
 }
 
 function draw(graph: Graph): void {
   const { boxes, arrows, width, height } = arrange(graph, measurer(picture));
-  const head = svg(
-    "marker",
-    { id: "head", orient: "auto", ...ARROWHEAD },
-    svg("path", { d: "M0 0l9 4-9 4z" }),
+  const heads = ["channel", "store", "tool"].map((kind) =>
+    svg(
+      "marker",
+      { id: `to-${kind}`, orient: "auto-start-reverse", ...ARROWHEAD },
+      svg("path", { d: "M0 0l9 4-9 4z" }),
+    ),
   );
-  const lines = svg("svg", { width, height, "aria-hidden": "true" }, head);
+  const lines = svg("svg", { width, height, "aria-hidden": "true" }, ...heads);
   parts.clear();
-  for (const { channel, path } of arrows) {
+  for (const { part, look, path } of arrows) {
+    const head = `url(#to-${part.kind})`;
+    const ends = { "marker-start": look === "two-way" ? head : "none", "marker-end": head };
     parts.set(
-      lines.appendChild(svg("path", { class: "arrow", d: path, "marker-end": "url(#head)" })),
-      channel,
+      lines.appendChild(svg("path", { class: `arrow of-${part.kind} ${look}`, d: path, ...ends })),
+      part,
     );
   }
   placed(picture, { width, height }).replaceChildren(lines);

@@ -99,6 +99,49 @@ test("an endless run shows its fatal step and its loop", async ({ page }) => {
   await expect(state(page, "Counters")).toContainText("1 free; held by a");
 });
 
+const HAZARDS = {
+  "stale-generation": ["100", "100", "40", "hotels has a stale read of budget: 100", "70"],
+  "causal-cascade": [
+    '"lisbon" (not final)',
+    '"lisbon"',
+    "retracted",
+    "scout rests on a retracted write to plan",
+    "booker rests on a retracted write to plan",
+    'ran "offsite"',
+    "book_venue rests on a retracted write to plan",
+  ],
+  "effect-reordering": ['"v2" pending', 'ran "v2"'],
+  "phantom-tool": [
+    "chosen",
+    "changed",
+    "assistant chose search before it was changed",
+    '"hotels" did not run',
+  ],
+  "duplicate-effect": ['ran "invoice-7"', "no answer", 'ran "invoice-7" again'],
+};
+
+for (const [code, chips] of Object.entries(HAZARDS)) {
+  test(`${code} can be read off the diagram`, async ({ page }) => {
+    await page.setViewportSize({ width: 460, height: 1100 });
+    await open(page, code);
+    await expect(page.locator(".chip")).toHaveText(chips);
+    const cut = await page
+      .locator(".chip")
+      .evaluateAll((all) => all.filter((c) => c.scrollWidth > c.clientWidth).length);
+    expect(cut).toBe(0);
+    await expect(page.getByRole("option", { name: "goes wrong here" }).locator(".at-fault")).toBeInViewport();
+  });
+}
+
+test("giving up has a mark, and a tool named like an agent has its own lane", async ({ page }) => {
+  await open(page, "namesakes");
+  await expect(page.locator(".clock")).toHaveCount(1);
+  const [agent, tool] = [await box(page.locator(".lane").first()), await box(page.locator(".lane.record"))];
+  expect(tool.left).toBeGreaterThan(agent.right);
+  expect((await box(page.locator(".chip"))).left).toBeGreaterThan(agent.right);
+  await expect(state(page, "Tools")).toContainText('"k"');
+});
+
 test("users' text stays text", async ({ page }) => {
   await open(page, "markup");
   for (const part of [
@@ -106,6 +149,8 @@ test("users' text stays text", async ({ page }) => {
     ".caption p",
     ".lane",
     ".label",
+    ".lane.record",
+    ".chip",
     ".wait",
     ".state dt",
     ".source h2",

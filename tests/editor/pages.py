@@ -1,13 +1,15 @@
 """Writes the pages that page.spec.ts opens, into the folder that it is given."""
 
+import re
 import sys
 from dataclasses import replace
 from pathlib import Path
 
 from interlock.check import Engine, Options, check
-from interlock.core import Source, Wait
+from interlock.core import EntryKind, Source, Wait
 from interlock.report import caption_of
 from interlock.report.html import as_html
+from tests.language.fixtures import EXAMPLES
 from tests.report.traces import CAPTION, step, trace
 from tests.workspaces import workspace
 
@@ -35,7 +37,13 @@ PROTOCOLS = {
         {"a": "a1: either { goto a3; } or { acquire_counter(slots); }; a2: goto a2; a3: skip;"},
         counters={"slots": 2},
     ),
-}
+    "namesakes": workspace(
+        {"pay": 'a1: try_lock(door, ok); a2: try_lock(door, ok); a3: issue(pay, "k"); a4: assert FALSE;'},
+        locks=["door"],
+        locals="ok = FALSE",
+        tools=[{"id": "pay"}],
+    ),
+} | {name.split("/")[1]: files for name, files in EXAMPLES.items() if re.fullmatch("hazards/.*/broken", name)}
 
 
 def long_trace():
@@ -51,7 +59,9 @@ def long_trace():
 def marked_up_trace():
     place = Source(MARKUP, MARKUP).line(1)
     only = replace(step(MARKUP, "send", "mail", MARKUP), span=place, changes={MARKUP: MARKUP})
-    return trace(only, agents=(MARKUP,), waits=(Wait(MARKUP, place, MARKUP),), initial={MARKUP: "0"})
+    waits, read = (Wait(MARKUP, place, MARKUP),), replace(step(MARKUP, "read", MARKUP, MARKUP), span=place)
+    stores = {"initial": {MARKUP: "0"}, "kinds": {MARKUP: EntryKind.STORE}}
+    return trace(only, read, agents=(MARKUP,), waits=waits, **stores)
 
 
 def pages():

@@ -1,4 +1,6 @@
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 from lsprotocol import types
@@ -76,6 +78,19 @@ async def test_a_client_without_the_views_is_offered_none(tmp_path):
         editor.open(file)
         await editor.reaches(tmp_path, "violated")
         assert await offers(editor, file) == [[], []]
+
+
+async def test_the_topology_tells_who_uses_and_who_changes_a_store_or_tool(tmp_path):
+    shutil.copytree(Path(__file__).parents[2] / "examples" / "refund" / "broken", tmp_path / "refund")
+    file = tmp_path / "refund" / "ir.json"
+    async with started({"lintOnly": True}) as editor:
+        editor.open(file, file.read_text("utf-8"))
+        graph = await ask(editor, "topology", file)
+        assert [(each.id, each.users, each.changers) for each in (*graph.stores, *graph.tools)] == [
+            ("approval", ["cashier"], ["manager"]),
+            ("pay", ["cashier"], []),
+        ]
+        assert (graph.tools[0].effect, graph.tools[0].may_time_out) == ("at-most-once", True)
 
 
 async def test_under_lint_only_there_is_a_topology_but_no_walk(tmp_path):

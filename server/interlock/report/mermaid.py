@@ -8,13 +8,17 @@ from interlock.report.caption import Caption
 from interlock.report.html import SIGNATURE
 from interlock.report.pairing import Message, holds, messages
 from interlock.report.prose import fault_tag
+from interlock.report.records import Records, Way
+from interlock.report.reliance import reliances
 
 MOST_STEPS = 200
 LONGEST = 50_000
 """Mermaid refuses a longer text."""
 
 _FAULT_BAND = "rect rgba(226, 179, 64, 0.3)"
+_OUTDATED_BAND = "rect rgba(248, 81, 73, 0.2)"
 _FATES = {FaultKind.DROP: "dropped", FaultKind.DUPLICATE: "copy", FaultKind.OVERTAKE: "overtakes"}
+_TO_AGENT = {Way.LOOK: "-->>", Way.SILENCE: "--x"}
 
 
 def as_mermaid(trace: Trace, caption: Caption) -> str:
@@ -26,12 +30,17 @@ def as_mermaid(trace: Trace, caption: Caption) -> str:
 
 def _diagram(trace: Trace, caption: Caption, shown: int) -> str:
     lanes = {agent: f"a{index}" for index, agent in enumerate(trace.agents)}
-    everyone = "a0" if len(lanes) == 1 else f"a0,a{len(lanes) - 1}"
+    records = Records(trace)
+    touched = {access.target for access in records.accesses}
+    others = {name: f"r{index}" for index, name in enumerate(each for each in trace.kinds if each in touched)}
+    last = [*lanes.values(), *others.values()][-1]
+    everyone = "a0" if last == "a0" else f"a0,{last}"
     skipped = max(len(trace.steps) - shown, 0)
     lines = [f"%% {SIGNATURE}", *(f"participant {lane} as {_text(agent)}" for agent, lane in lanes.items())]
+    lines += (f"participant {lane} as {_text(name)} ({trace.kinds[name]})" for name, lane in others.items())
     if skipped:
         lines.append(f"Note over {everyone}: after {counted(skipped, 'earlier step')}")
-    lines += _steps(trace, lanes, skipped)
+    lines += _steps(trace, lanes, _uses(trace, records, lanes, others), skipped)
     for wait in trace.waits:
         lane, text = lanes[wait.agent], _text(wait.text)
         awaited = [lanes[other] for other in wait.on if other in lanes]
@@ -43,7 +52,26 @@ def _diagram(trace: Trace, caption: Caption, shown: int) -> str:
     return "sequenceDiagram\n" + "".join(f"  {line}\n" for line in lines)
 
 
-def _steps(trace: Trace, lanes: Mapping[str, str], skipped: int) -> Iterator[str]:
+def _uses(
+    trace: Trace, records: Records, lanes: Mapping[str, str], others: Mapping[str, str]
+) -> dict[int, list[str]]:
+    """For each step: its arrows to and from stores and tools, and what it puts out of date."""
+    lines: dict[int, list[str]] = defaultdict(list)
+    for access in records.accesses:
+        agent, other = lanes[trace.steps[access.step - 1].agent], others[access.target]
+        back = _TO_AGENT.get(access.way)
+        arrow = f"{other}{back}{agent}" if back else f"{agent}->>{other}"
+        line = f"{arrow}: {_text(access.text)}"
+        lines[access.step] += (_OUTDATED_BAND, line, "end") if access.way is Way.REPEAT else (line,)
+    for each in (each for each in reliances(trace) if each.claim.is_outdated):
+        lane = (others if each.claim.is_tool else lanes)[each.claim.holder]
+        lines[each.start] += _OUTDATED_BAND, f"Note over {lane}: {_text(each.claim.text)}", "end"
+    return lines
+
+
+def _steps(
+    trace: Trace, lanes: Mapping[str, str], uses: Mapping[int, list[str]], skipped: int
+) -> Iterator[str]:
     arrows, bars = defaultdict(list), defaultdict(list)
     for message in messages(trace):
         arrows[message.start].append(_arrow(message, lanes))
@@ -59,7 +87,7 @@ def _steps(trace: Trace, lanes: Mapping[str, str], skipped: int) -> Iterator[str
         text = f"{step.text} ({fault_tag(step.fault)})" if step.fault else step.text
         note = f"Note over {lanes[step.agent]}: {number}. {_text(text)}{tag}"
         yield from (_FAULT_BAND, note, "end") if step.fault else (note,)
-        yield from arrows[number] + bars[number]
+        yield from uses.get(number, []) + arrows[number] + bars[number]
     if trace.loop:
         yield "end"
 

@@ -3,14 +3,17 @@
 from dataclasses import asdict
 from typing import Any
 
-from interlock.core import EntryKind, Span, Step, Trace
+from interlock.core import EntryKind, EventKind, Span, Step, Trace
 from interlock.report.caption import Caption
 from interlock.report.pairing import holds, messages
+from interlock.report.records import Records
+from interlock.report.reliance import reliances
 
 VERSION = 1
 
 
 def trace_json(trace: Trace, caption: Caption) -> dict[str, Any]:
+    records = Records(trace)
     return {
         "version": VERSION,
         "caption": {
@@ -28,6 +31,11 @@ def trace_json(trace: Trace, caption: Caption) -> dict[str, Any]:
         "steps": [_step_json(step) for step in trace.steps],
         "messages": [asdict(message) for message in messages(trace)],
         "holds": [asdict(hold) for hold in holds(trace)],
+        "accesses": [asdict(access) for access in records.accesses],
+        "pending": [asdict(effect) for effect in records.pending],
+        "reliances": [
+            asdict(each.claim) | {"start": each.start, "end": each.end} for each in reliances(trace)
+        ],
         "waits": [
             {"agent": wait.agent, "text": wait.text, "on": list(wait.on), "at": place_json(wait.span)}
             for wait in trace.waits
@@ -49,6 +57,7 @@ def _step_json(step: Step) -> dict[str, Any]:
         "at": place_json(step.span),
         "next": place_json(step.then),
         "finishes": step.finishes,
+        "gives_up": any(event.kind is EventKind.GIVE_UP for event in step.events),
         "fault": step.fault and asdict(step.fault),
         "changes": list(map(list, step.changes.items())),
     }

@@ -8,10 +8,13 @@ from interlock.core import Severity
 from interlock.lsp.server import Server
 from interlock.lsp.views.requests import RefusalError, workspace_of
 from interlock.protocol import Protocol, Workspace, analyse, steps
+from interlock.protocol.acts import Act
 from interlock.report import place_json
-from interlock.topology import ResourceKind
+from interlock.topology import ResourceKind, Store, Tool
 
 TOPOLOGY = "interlock/topology"
+
+_WRITES = (Act.COMMIT, Act.CONFIRM, Act.RETRACT, Act.CHANGE_TOOL, Act.REMOVE_TOOL)
 
 
 async def topology(server: Server, params: Any) -> dict[str, Any]:
@@ -51,7 +54,36 @@ def _graph(workspace: Workspace) -> dict[str, Any]:
             }
             for resource in declared.resources
         ],
+        "stores": [
+            _record(store, analysis.protocol) | {"retractable": store.retractable}
+            for store in declared.stores
+        ],
+        "tools": [
+            _record(tool, analysis.protocol)
+            | {"effect": tool.effect.value, "may_time_out": tool.may_time_out}
+            for tool in declared.tools
+        ],
     }
+
+
+def _record(record: Store | Tool, protocol: Protocol | None) -> dict[str, Any]:
+    """Its users read a store, or choose or call a tool. Its changers write to it, or change or remove it."""
+
+    def agents(*, changing: bool) -> list[str] | None:
+        if protocol is None:
+            return None
+        return [
+            agent
+            for agent in protocol.agents
+            if any(
+                action.target == record and (action.act in _WRITES) == changing
+                for step in protocol.role_of[agent].steps.values()
+                for action in step.actions
+            )
+        ]
+
+    users, changers = agents(changing=False), agents(changing=True)
+    return {"id": record.id, "users": users, "changers": changers, "at": place_json(record.span)}
 
 
 def _users(protocol: Protocol) -> dict[str, list[str]]:

@@ -1,9 +1,9 @@
-/** The sequence diagram: a lane for each agent, a row for each step, and who waits for whom at the foot. */
+/** The sequence diagram: a lane for each agent, store and tool, a row for each step, and who waits for whom at the foot. */
 
 import { button, html, icon, measurer, placed } from "./dom.js";
 import { drawing } from "./drawing.js";
 import { GUTTER, Layout, tagsOf } from "./layout.js";
-import { agentsAt, colouring, lasting } from "./moment.js";
+import { accessColouring, agentsAt, claimOf, colouring, lasting } from "./moment.js";
 
 /** @import { Place, Step, Trace } from "./types" */
 
@@ -34,6 +34,7 @@ export class Diagram {
     placed(this.#sheet, { width: layout.width, height: layout.height });
     const hadFocus = document.activeElement === this.#steps;
     this.#sheet.replaceChildren(...bands(trace, layout), drawing(trace, layout), this.#steps);
+    for (const chip of chips(trace, layout)) rows[chip.step]?.append(chip.element);
     this.#sheet.append(...this.#waits(layout), this.#veil);
     if (hadFocus) this.focus();
 
@@ -65,7 +66,12 @@ export class Diagram {
     const fatal = position === trace.fatal;
     const line = step?.at ? `, line ${step.at.line}` : "";
     const fault = step?.fault ? `. An injected fault, at a cost of ${step.fault.cost}` : "";
-    const name = step ? `${position}. ${step.agent} ${step.text}${line}${fault}` : "Start";
+    const outdated = trace.reliances
+      .filter(({ start, is_outdated }) => is_outdated && start === position)
+      .map((each) => `. Now ${claimOf(each)}`);
+    const name = step
+      ? `${position}. ${step.agent} ${step.text}${line}${fault}${outdated.join("")}`
+      : "Start";
     const row = html(
       "div",
       {
@@ -81,7 +87,7 @@ export class Diagram {
     const room = layout.labels[position - 1];
     if (step && room) {
       const tags = tagsOf(trace, position).map(({ kind, text }) => html("b", { class: kind }, text));
-      const label = html("span", { class: "label" }, ...tags, step.text);
+      const label = html("span", { class: "label" }, ...tags, html("wbr"), step.text);
       label.classList.toggle("before", "right" in room.box);
       label.style.setProperty("-webkit-line-clamp", String(room.lines));
       const anchor = placed(html("span", { class: "anchor" }), { left: layout.x(step.agent) - 30 });
@@ -101,6 +107,24 @@ export class Diagram {
       );
     });
   }
+}
+
+/** The words of each access, and of each thing that goes out of date. @param {Trace} trace @param {Layout} layout */
+function chips(trace, layout) {
+  const colourOf = accessColouring(trace);
+  /** @param {number} step @param {string} kind @param {string} text @param {{ top: number }} box */
+  const chip = (step, kind, text, box) => {
+    const words = html("span", { class: `chip ${kind}`, title: text }, text);
+    return { step, element: placed(words, { ...box, top: box.top - layout.top(step) }) };
+  };
+  return [
+    ...trace.accesses.map((each) =>
+      chip(each.step, `${each.way} ${colourOf(each)}`, each.text, layout.chip(each)),
+    ),
+    ...trace.reliances
+      .filter(({ is_outdated }) => is_outdated)
+      .map((each) => chip(each.start, "outdated", claimOf(each), layout.flag(each))),
+  ];
 }
 
 /** The tinted stretches: a loop, and the waits. @param {Trace} trace @param {Layout} layout */
@@ -126,6 +150,7 @@ function waitsTitle({ caption, cycle }) {
 /** Each agent's name, over what it holds. @param {Trace} trace @param {Layout} layout @param {number} position */
 function laneHeads(trace, layout, position) {
   const [holds, colourOf] = [lasting(trace.holds, position), colouring(trace)];
+  const width = Math.min(layout.lane, 128) - 4;
   const heads = agentsAt(trace, position)
     .filter(({ name }) => layout.agents.includes(name))
     .map(({ name, status }) => {
@@ -145,8 +170,17 @@ function laneHeads(trace, layout, position) {
             : status !== "next" && status,
         ),
       );
-      const width = Math.min(layout.lane, 128) - 4;
       return placed(head, { left: layout.x(name) - width / 2, width });
     });
-  return [placed(html("div", { class: "corner" }, "time ↓"), { width: GUTTER }), ...heads];
+  const records = layout.records.map(({ name, kind }) => {
+    const note = html("small", {}, icon(kind === "store" ? "store" : "tool"), kind);
+    const head = html(
+      "div",
+      { class: `lane record ${colourOf(name)}`, title: name },
+      html("b", {}, name),
+      note,
+    );
+    return placed(head, { left: layout.recordX(name) - width / 2, width });
+  });
+  return [placed(html("div", { class: "corner" }, "time ↓"), { width: GUTTER }), ...heads, ...records];
 }

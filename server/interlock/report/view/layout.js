@@ -1,9 +1,11 @@
 /**
  * Where the parts of the diagram go. A lane's inbox is on its left and its locks are on its right,
- * so that neither is ever in the other's way.
+ * so that neither is ever in the other's way. Stores and tools have lanes to the right of the agents'.
  */
 
-/** @import { Interval, Trace, Wait } from "./types" */
+import { claimOf, recordsIn } from "./moment.js";
+
+/** @import { Access, Hold, Interval, Pending, Reliance, Trace, Wait } from "./types" */
 
 const ROW = 38;
 export const GUTTER = 44;
@@ -14,6 +16,9 @@ const LINE = 17;
 const MARGIN = 10;
 const WIDEST_LABEL = 520;
 const MOST_LINES = 3;
+const TIER = 24;
+const CHIP = 18;
+const WIDEST_CHIP = 260;
 
 export class Layout {
   /**
@@ -25,18 +30,33 @@ export class Layout {
   constructor(trace, agents, room, measure) {
     this.measure = measure;
     this.agents = agents;
-    const widestName = Math.max(...agents.map(measure)) * 1.16 + 12;
-    this.lane = Math.floor(clamp((room - GUTTER) / agents.length, clamp(widestName, 72, 130), 320));
-    this.width = Math.max(GUTTER + this.lane * agents.length, room);
+    this.steps = trace.steps;
+    this.records = recordsIn(trace);
+    const names = [...agents, ...this.records.map(({ name }) => name)];
+    const widestName = Math.max(...names.map(measure)) * 1.16 + 12;
+    this.lane = Math.floor(clamp((room - GUTTER) / names.length, clamp(widestName, 72, 130), 320));
+    this.width = Math.max(GUTTER + this.lane * names.length, room);
     this.widestLabel = clamp(room - GUTTER - 2 * MARGIN, 120, WIDEST_LABEL);
-    this.inbox = tracks(trace.messages, ({ receiver }) => receiver);
-    this.bars = tracks(trace.holds, ({ agent }) => agent);
+    this.inbox = tracks(trace.messages, ({ receiver }) => this.x(receiver));
+    const bars = [...trace.holds, ...trace.reliances, ...trace.pending].sort((a, b) => a.start - b.start);
+    this.bars = tracks(bars, (bar) => this.laneOf(bar));
     this.labels = trace.steps.map(({ agent, text }, index) => {
       const tags = tagsOf(trace, index + 1).reduce((width, tag) => width + measure(tag.text) + 30, 0);
       return this.label(agent, measure(text) + tags + 12);
     });
     this.tops = [0, ROW];
-    for (const { lines } of this.labels) this.tops.push((this.tops.at(-1) ?? 0) + ROW + (lines - 1) * LINE);
+    /** Under a step's words, each of its accesses has a tier, and so has all that it puts out of date. */
+    this.tiers = /** @type {Map<Access | Reliance, number>} */ (new Map());
+    this.accesses = Map.groupBy(trace.accesses, ({ step }) => step);
+    const outdated = Map.groupBy(trace.reliances, (each) => each.is_outdated && each.start);
+    for (const [index, { lines }] of this.labels.entries()) {
+      let bottom = this.top(index + 1) + ROW + (lines - 1) * LINE;
+      for (const each of [this.accesses.get(index + 1) ?? [], outdated.get(index + 1) ?? []].flat()) {
+        this.tiers.set(each, bottom);
+        bottom += TIER;
+      }
+      this.tops.push(bottom);
+    }
     this.stepsEnd = this.top(trace.steps.length + 1) + (trace.messages.some(({ end }) => !end) ? 34 : 0);
     let bottom = this.stepsEnd + (trace.waits.length ? 30 : 0);
     this.waits = trace.waits.map((wait) => {
@@ -49,7 +69,23 @@ export class Layout {
 
   /** @param {string} agent */
   x(agent) {
-    return GUTTER + this.agents.indexOf(agent) * this.lane + Math.min(this.lane / 2, 64);
+    return this.#laneX(this.agents.indexOf(agent));
+  }
+
+  /** A tool may have the name of an agent. @param {string} record A store or a tool. */
+  recordX(record) {
+    return this.#laneX(this.agents.length + this.records.findIndex(({ name }) => name === record));
+  }
+
+  /** @param {number} index */
+  #laneX(index) {
+    return GUTTER + index * this.lane + Math.min(this.lane / 2, 64);
+  }
+
+  /** The lane that a bar stands beside. @param {Hold | Reliance | Pending} bar */
+  laneOf(bar) {
+    if ("holder" in bar) return bar.is_tool ? this.recordX(bar.holder) : this.x(bar.holder);
+    return "tool" in bar ? this.recordX(bar.tool) : this.x(bar.agent);
   }
 
   /** @param {number} position */
@@ -62,6 +98,16 @@ export class Layout {
     return this.top(position) + 16;
   }
 
+  /**
+   * The height at which a step last reaches a store or tool, or else that of its dot.
+   * @param {number} position
+   * @param {string} [target] By default, any.
+   */
+  reach(position, target) {
+    const access = this.accesses.get(position)?.findLast((each) => !target || each.target === target);
+    return (access && this.tiers.get(access)) ?? this.y(position);
+  }
+
   /** @param {Trace["messages"][number]} message */
   inboxX(message) {
     return this.x(message.receiver) - 17 - TRACK * (this.inbox.of.get(message) ?? 0);
@@ -72,9 +118,24 @@ export class Layout {
     return this.stepsEnd - 26 + 12 * ((this.inbox.of.get(message) ?? 0) % 2);
   }
 
-  /** @param {Trace["holds"][number]} hold */
-  barX(hold) {
-    return this.x(hold.agent) + 8 + (BAR + 2) * (this.bars.of.get(hold) ?? 0);
+  /** @param {Hold | Reliance | Pending} bar */
+  barX(bar) {
+    return this.laneOf(bar) + 8 + (BAR + 2) * (this.bars.of.get(bar) ?? 0);
+  }
+
+  /** An access's words, on the lane of its store or tool as far as there is room. @param {Access} access */
+  chip(access) {
+    const [first, last] = [this.x(this.steps[access.step - 1]?.agent ?? "") + 44, this.width - 4];
+    const width = Math.min(this.measure(access.text) * 1.08 + 16, last - first, WIDEST_CHIP);
+    const left = clamp(this.recordX(access.target) - width / 2, first, last - width);
+    return { left, width, top: (this.tiers.get(access) ?? 0) - CHIP / 2 };
+  }
+
+  /** The words for something that goes out of date, beside its bar or across it. @param {Reliance} reliance */
+  flag(reliance) {
+    const width = Math.min(this.measure(claimOf(reliance)) + 8, this.widestLabel);
+    const left = clamp(this.barX(reliance) + BAR, GUTTER, this.width - width - 4);
+    return { left, width, top: (this.tiers.get(reliance) ?? 0) - CHIP / 2 };
   }
 
   /**
@@ -83,8 +144,8 @@ export class Layout {
    * @param {number} wanted
    */
   label(agent, wanted) {
-    const start = this.x(agent) + 9 + (BAR + 2) * (this.bars.count.get(agent) ?? 0);
-    const inbox = this.inbox.count.get(agent) ?? 0;
+    const start = this.x(agent) + 9 + (BAR + 2) * (this.bars.count.get(this.x(agent)) ?? 0);
+    const inbox = this.inbox.count.get(this.x(agent)) ?? 0;
     const end = this.x(agent) - (inbox ? 14 + TRACK * inbox : 9);
     const [after, before] = [this.width - start - 2, end - GUTTER];
     const onRight = after >= Math.min(wanted, this.widestLabel, before);
@@ -125,10 +186,10 @@ export function tagsOf(trace, position) {
  * Gives intervals that overlap on one lane different tracks, as far as there are tracks.
  * @template {Interval} Item
  * @param {Item[]} items In the order in which they start.
- * @param {(item: Item) => string} laneOf
+ * @param {(item: Item) => number} laneOf
  */
 function tracks(items, laneOf) {
-  /** @type {Map<string, number[]>} */
+  /** @type {Map<number, number[]>} */
   const busyUntil = new Map();
   /** @type {Map<Item, number>} */
   const of = new Map();

@@ -1,8 +1,10 @@
 /** How things stand at one position of a trace. */
 
-/** @import { Entry, Focus, Interval, Place, Trace } from "./types" */
+/** @import { Access, Entry, Focus, Interval, Place, Reliance, Trace } from "./types" */
 
 const COLOURS = 5;
+/** Those that are furthest from red, which marks what is out of date. */
+const RECORD_COLOURS = [2, 1, 4];
 const FREE = '"FREE"';
 
 /**
@@ -31,6 +33,8 @@ export function valuesAt(trace, position) {
       channel: value.replace(/^<<|>>$/g, "") || "empty",
       lock: value === FREE ? "free" : held || value,
       counter: held ? `${value} free; ${held}` : `${value} free`,
+      store: value,
+      tool: value,
       variable: value,
     };
     const idle = (entry.kind === "channel" && value === "<<>>") || (entry.kind === "lock" && value === FREE);
@@ -74,12 +78,35 @@ export function focusAt(trace, position) {
   return { current: trace.steps[position - 1]?.at ?? null, marks };
 }
 
+/** @param {Reliance} reliance */
+export function claimOf({ holder, text }) {
+  return `${holder} ${text}`;
+}
+
+/** The stores and tools that play a part, each of which gets a lane. @param {Trace} trace */
+export function recordsIn(trace) {
+  const touched = new Set(trace.accesses.map(({ target }) => target));
+  return trace.entries.filter(({ name, kind }) => (kind === "store" || kind === "tool") && touched.has(name));
+}
+
 /**
- * The class that colours each resource. Those that are held get the first colours.
+ * The class that colours an access. The last one of the step that goes wrong has the fault's colour.
+ * @param {Trace} trace
+ */
+export function accessColouring(trace) {
+  const [colourOf, fatal] = [colouring(trace), trace.accesses.findLast(({ step }) => step === trace.fatal)];
+  return (/** @type {Access} */ access) => (access === fatal ? "at-fault" : colourOf(access.target));
+}
+
+/**
+ * The class that colours each resource that is held, and each store and tool that plays a part.
  * @param {Trace} trace
  */
 export function colouring(trace) {
   const held = [...new Set(trace.holds.map(({ resource }) => resource))];
-  return (/** @type {string} */ resource) =>
-    held.includes(resource) ? `colour-${held.indexOf(resource) % COLOURS}` : "";
+  const colours = new Map(held.map((name, index) => [name, index % COLOURS]));
+  for (const [index, { name }] of recordsIn(trace).entries()) {
+    colours.set(name, RECORD_COLOURS[index % RECORD_COLOURS.length] ?? 0);
+  }
+  return (/** @type {string} */ name) => (colours.has(name) ? `colour-${colours.get(name)}` : "");
 }

@@ -1,12 +1,19 @@
 /** The state at one position: what the step changed, then everything else. */
 
 import { button, html, icon } from "./dom.js";
-import { agentsAt, colouring, valuesAt } from "./moment.js";
+import { agentsAt, colouring, lasting, valuesAt } from "./moment.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Host, Trace } from "./types" */
 
-const GROUPS = { lock: "Locks", counter: "Counters", channel: "Channels", variable: "Variables" };
+const GROUPS = {
+  store: "Stores",
+  tool: "Tools",
+  lock: "Locks",
+  counter: "Counters",
+  channel: "Channels",
+  variable: "Variables",
+};
 const MOST_IDLE = 4;
 
 /** @param {Trace} trace @param {number} position @param {Host} host */
@@ -14,9 +21,9 @@ export function stateAt(trace, position, host) {
   const values = valuesAt(trace, position);
   const colourOf = colouring(trace);
   /** @param {(typeof values)[number]} entry @param {Child[]} shown */
-  const row = ({ name, idle }, ...shown) => {
-    const lock = colourOf(name) && icon("lock", colourOf(name));
-    return pair([lock, name], shown, idle ? "idle" : "");
+  const row = ({ name, kind, idle }, ...shown) => {
+    const mark = colourOf(name) && icon(kind === "store" || kind === "tool" ? kind : "lock", colourOf(name));
+    return pair([mark, name], shown, idle ? "idle" : "");
   };
 
   const before = valuesAt(trace, Math.max(position - 1, 0));
@@ -39,10 +46,21 @@ export function stateAt(trace, position, host) {
       rest,
     );
   });
+  const reliances = lasting(trace.reliances, position).map(({ holder, text, is_outdated }) =>
+    pair([holder], [text], is_outdated ? "outdated" : ""),
+  );
+  const last = trace.steps[position - 1];
+  const isCutShort =
+    position === trace.fatal &&
+    trace.accesses.some((each) => each.step === position) &&
+    last?.next?.line === last?.at?.line;
+  const nothing = isCutShort ? "Nothing yet: the check stops within this step." : "Nothing.";
   return [
-    group(`Changed by step ${position}`, changes, changes.length || !position ? "" : "Nothing."),
+    group(`Changed by step ${position}`, changes, changes.length || !position ? "" : nothing),
     group("Agents", agentRows(trace, position, host), ""),
-    ...groups,
+    ...groups.slice(0, -1),
+    group("Who relies on what", reliances, ""),
+    ...groups.slice(-1),
   ].flat();
 }
 

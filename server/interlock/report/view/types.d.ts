@@ -13,6 +13,9 @@ export interface Trace {
   steps: Step[];
   messages: Message[];
   holds: Hold[];
+  accesses: Access[];
+  pending: Pending[];
+  reliances: Reliance[];
   /** Who cannot move after the last step. */
   waits: Wait[];
   /** Agents that each wait for the next, and the last for the first. */
@@ -33,7 +36,7 @@ export interface Caption {
 
 export interface Entry {
   name: string;
-  kind: "channel" | "lock" | "counter" | "variable";
+  kind: "channel" | "lock" | "counter" | "store" | "tool" | "variable";
   initial: string;
 }
 
@@ -44,6 +47,8 @@ export interface Step {
   /** Where the agent stands afterwards. */
   next: Place | null;
   finishes: boolean;
+  /** A receive times out, or a lock that is tried is held. */
+  gives_up: boolean;
   /** The step is not the agent's doing, but a fault that a stress test injected. */
   fault?: Fault | null;
   changes: [name: string, value: string][];
@@ -74,6 +79,36 @@ export interface Message extends Interval {
 export interface Hold extends Interval {
   resource: string;
   agent: string;
+}
+
+/** Something that passes between a step's agent and a store or tool. */
+export interface Access {
+  step: number;
+  target: string;
+  /**
+   * The agent learns something; changes something, or has an effect; repeats an effect; asks with no effect
+   * so far; or gets no answer.
+   */
+  way: "look" | "change" | "repeat" | "ask" | "silence";
+  text: string;
+}
+
+/** An effect that is issued, and has not completed. */
+export interface Pending extends Interval {
+  tool: string;
+  key: string;
+  agent: string;
+}
+
+/** What an agent goes by. When that goes out of date, this ends and an outdated one starts. */
+export interface Reliance extends Interval {
+  /** An agent, or a tool that was called on the strength of a write that is retracted. */
+  holder: string;
+  is_tool: boolean;
+  /** The store or tool that is relied on. */
+  target: string;
+  text: string;
+  is_outdated: boolean;
 }
 
 export interface Wait {

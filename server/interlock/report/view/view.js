@@ -132,10 +132,15 @@ function involvedIn(trace) {
 
 /** Explains only what is in the picture. @param {Trace} trace @param {number} hidden */
 function legend(trace, hidden) {
+  const outdated = trace.reliances.map((each) => each.is_outdated);
   const keys = [
     { kind: "key-hold", text: "holds", shown: trace.holds.length },
     { kind: "key-message", text: "message", shown: trace.messages.some(({ end, fault }) => end && !fault) },
     { kind: "key-unread", text: "unread message", shown: trace.messages.some(({ end }) => !end) },
+    { kind: "key-reliance", text: "relies on what it read or chose", shown: outdated.includes(false) },
+    { kind: "key-reliance outdated", text: "out of date", shown: outdated.includes(true) },
+    { kind: "key-pending", text: "pending effect", shown: trace.pending.length },
+    { kind: "key-give-up", text: "gives up", shown: trace.steps.some((step) => step.gives_up) },
     { kind: "key-wait", text: "waits for", shown: trace.waits.length },
     { kind: "key-fault", text: "injected fault", shown: trace.steps.some(({ fault }) => fault) },
     {
