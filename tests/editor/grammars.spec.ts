@@ -56,6 +56,18 @@ test("the algorithm is code, although it stands in a comment", async () => {
   });
 });
 
+test("the macros and fields of stores and tools stand out", async () => {
+  expect(await scopes("protocol", example("refund/fixed")["Protocol.tla"])).toMatchObject({
+    read: "support.function",
+    commit: "support.function",
+    call_tool: "support.function",
+    ran: "variable.other.property",
+    value: "variable.other.property",
+    c_retry: "entity.name.tag.label",
+    RefundIsApproved: "entity.name.function",
+  });
+});
+
 test("prose, nested comments and strings do not end or start the algorithm", async () => {
   const text = `(* while we wait
 --fair algorithm A { (* one (* two *) three *)

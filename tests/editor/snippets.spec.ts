@@ -16,11 +16,11 @@ function expand(prefix: string, ...names: string[]): string {
     .replaceAll("\\\\", "\\");
 }
 
-function topology(agents: string[], resources: string[], channels: string[][]): string {
+function topology(agents: string[], resources: string[], channels: string[][], more = ""): string {
   return `{
     "agents": [${agents.map((id) => expand("agent", id))}],
     "resources": [${resources}],
-    "channels": [${channels.map((names) => expand("channel", ...names))}]
+    "channels": [${channels.map((names) => expand("channel", ...names))}]${more}
   }`;
 }
 
@@ -59,6 +59,32 @@ const SYSTEMS = {
       `${expand("review")}\n take: acquire_counter(slots);\n give: release_counter(slots);`,
     ],
   },
+  "team with stores and tools": {
+    ir: topology(
+      ["planner", "buyer"],
+      [],
+      [],
+      `, "stores": [${expand("store")}, ${expand("retractable")}],
+      "tools": [${[expand("tool"), ...["book", "upload", "announce", "search"].map((id) => expand("tool", id, "repeatable", "false"))]}]`,
+    ),
+    bodies: [
+      [expand("update"), expand("propose"), expand("sequence"), "last: change_tool(search);"].join("\n"),
+      [
+        expand("retry"),
+        expand("usetool"),
+        expand("update", "spend"),
+        "look: read(plan, msg); drop: forget();",
+        expand("final"),
+      ].join("\n"),
+    ],
+  },
+  "team that gives up": {
+    ir: expand("topology"),
+    bodies: [
+      `ask: send(requests, "request");\n${expand("timeout")}\n${expand("trylock")}`,
+      `${expand("critical")}\n${expand("reply")}`,
+    ],
+  },
 };
 
 for (const [name, { ir, bodies }] of Object.entries(SYSTEMS)) {
@@ -68,9 +94,15 @@ for (const [name, { ir, bodies }] of Object.entries(SYSTEMS)) {
     const remaining = [...bodies];
     const protocol = machine
       .read("Protocol.tla")
+      .replaceAll(
+        'variables msg = ""',
+        `variables msg = ""${name.startsWith("team") ? ', seen = 0, result = "", ok = FALSE' : ""}`,
+      )
       .replace(/\\\* TODO.*?skip;/gs, () => `skip;\n${remaining.shift()}`);
     expect(remaining).toEqual([]);
     machine.write({ "Protocol.tla": protocol });
+    // This adds the macros that give up, once they are called.
+    execFileSync(SERVER, ["scaffold", machine.project]);
 
     const { stdout } = spawnSync(SERVER, ["check", "--json", machine.project], { encoding: "utf8" });
     expect(JSON.parse(stdout).results).toMatchObject([{ verdict: "verified", findings: [] }]);
