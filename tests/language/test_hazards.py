@@ -6,6 +6,7 @@ import pytest
 
 from interlock import language
 from interlock.language import RenameError
+from interlock.language.index import index_of
 from interlock.protocol import analyse
 from interlock.protocol.acts import Act
 from interlock.protocol.standard import Op
@@ -184,6 +185,11 @@ def test_a_label_is_followed_through_stores_and_entries():
     stores = [{"id": "plan", "initial": "draft", "retractable": True}]
     files = shop('a: send(drafts, seen); b: await Head(drafts).message = "draft";', stores=stores)
     assert '"draft"' not in text(renamed(files, 'send(drafts, "dr$0aft"', "sketch"))
+
+
+def test_strings_are_followed_while_the_topology_lags_behind_the_macros():
+    files = edited(shop(), '"retractable": true', '"retractable": ')
+    assert "" not in index_of(files).meetings.lost
 
 
 def test_a_label_is_not_confused_with_the_same_string_in_the_bookkeeping():

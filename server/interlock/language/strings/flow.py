@@ -44,11 +44,12 @@ class _Flow:
         self.follower = Follower(written | given, meetings)
         self.agents = strings_of(names.declared.agents)
         self.globals = self.follower.globals
-        self.globals |= _built_in(names, self.agents)
+        # The macros tell, since ir.json may be half-typed.
+        self.has_envelopes = any(macro.name.name == "_settle" for macro in algorithm.macros)
+        self.globals |= _built_in(names, self.agents, self.has_envelopes)
         self.constants = {agent.constant for agent in names.declared.agents.values()}
         self.at_labels: dict[tuple[tree.Owner, str], _Locals] = {}
         self.has_grown = True
-        self.has_envelopes = names.declared.has_retractions
 
     def run(self) -> None:
         # These two bring no string to a new place, and their bodies would mix those of every variable.
@@ -178,7 +179,7 @@ def _variables(owner: tree.Owner) -> tuple[tree.Variable, ...]:
     return (*(owner.parameters if isinstance(owner, tree.Procedure) else ()), *owner.variables)
 
 
-def _built_in(names: Names, agents: Value) -> Mapping[str, Value]:
+def _built_in(names: Names, agents: Value, has_envelopes: bool) -> Mapping[str, Value]:
     declared = names.declared
     steps = strings_of(step for table in names.steps.values() for step in table.values())
     values = {
@@ -190,5 +191,5 @@ def _built_in(names: Names, agents: Value) -> Mapping[str, Value]:
     values |= {resource.variable: agents for resource in declared.resources.values()}
     for channel, labels in declared.labels.items():
         message = strings_of(labels.values())
-        values[tla_name(channel.name)] = _queued(message | under("label", message), declared.has_retractions)
+        values[tla_name(channel.name)] = _queued(message | under("label", message), has_envelopes)
     return values
