@@ -31,18 +31,25 @@ _ONE_PROCESS = r"{Ann, Bob})\1{ who: if (self = Ann) \2 else \3 }"
 
 
 def generate(random):
-    return _Generator(random).workspace()
+    return Generator(random).workspace()
 
 
-class _Generator:
+class Generator:
+    locals = 'msg = "", n = 0'
+    sizes = (2, 3, 3, 4)
+    lengths = (2, 6)
+    """The fewest and the most episodes."""
+
     def __init__(self, random):
         self.random = random
-        self.agents = ["ann", "bob", "cat", "dan"][: random.choice([2, 3, 3, 4])]
+        self.agents = ["ann", "bob", "cat", "dan"][: random.choice(self.sizes)]
         self.noise = random.choice([0, 0.1, 0.1, 0.3, 0.8])
         self.uses_data = random.random() < 0.5
         self.numbers = {agent: count(1) for agent in self.agents}
         self.bodies = {agent: [] for agent in self.agents}
         self.channels = self.routes()
+        self.keys = {}
+        """Further keys of the topology."""
 
     def chance(self, share):
         return self.random.random() < share
@@ -58,16 +65,20 @@ class _Generator:
             channels[f"{a}_{b}"] = [a], [b], LABELS
         return channels
 
+    def episodes(self):
+        return [self.exchange, self.exchange, self.section, self.section, self.gather, self.review]
+
+    def invariants(self):
+        return [*INVARIANTS, *(f"Len({name}) + x < 3" for name in self.channels)]
+
     def workspace(self):
         random = self.random
-        for _ in range(random.randint(2, 6)):
-            episodes = [self.exchange, self.exchange, self.section, self.section, self.gather, self.review]
-            (self.disturb if self.chance(self.noise) else random.choice(episodes))()
+        for _ in range(random.randint(*self.lengths)):
+            (self.disturb if self.chance(self.noise) else random.choice(self.episodes()))()
         services = [self.agents[-1]] if self.chance(0.15) and self.serve(self.agents[-1]) else []
         definitions, config = [], []
         if self.uses_data and self.chance(0.6):
-            invariants = [*INVARIANTS, *(f"Len({name}) + x < 3" for name in self.channels)]
-            definitions.append(f"Mine == {random.choice(invariants)}")
+            definitions.append(f"Mine == {random.choice(self.invariants())}")
             config.append("INVARIANT Mine")
         if self.chance(0.1):
             total = " + ".join(f"Len({name})" for name in self.channels)
@@ -79,11 +90,12 @@ class _Generator:
             locks=LOCKS,
             counters={"pool": random.choice([0, 1, 1, 2, 2, 3])},
             variables="x \\in {0, 1}; y = 0;" if self.chance(0.1) else "x = 0; y = 0;",
-            locals='msg = "", n = 0',
+            locals=self.locals,
             macros="macro swap(p, q) { p := q || q := p; }",
             define="Sum == x + y",
             definitions="\n".join([*definitions, "PoolBound == pool <= 5"]),
             config="\n".join([*config, *(["CONSTRAINT PoolBound"] if self.pool_can_grow() else [])]),
+            **self.keys,
         )
         topology = json.loads(made.topology.text)
         for agent in topology["agents"]:

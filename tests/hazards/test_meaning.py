@@ -157,6 +157,10 @@ CHOOSES = f"choose_tool(mail) | {MAILS}"
             ("remove_tool(mail)", f'{AFTER_A}; {CHOOSES}; assert r = "gone" /\\ mail.ran = {{}}'),
             False,
         ),
+        "gone before it was pinned": (
+            ("remove_tool(mail)", f'{AFTER_A}; pin_tool(mail) | {MAILS}; assert r = "gone"'),
+            False,
+        ),
         "pinned": ((f"pin_tool(mail) | {MAILS}", "change_tool(mail) | remove_tool(mail)"), False),
         "checked": ((f"choose_tool(mail) | check_tool(mail, ok); if (ok) {{ {MAILS} }}", "remove_tool(mail)"), False),
     }
