@@ -63,15 +63,18 @@ def _watched(protocol: Protocol) -> set[str]:
 
 
 def _graphs(role: Role, issues: Mapping[Tool, Span]) -> Mapping[str, tuple[steps.Completion, ...]]:
-    graphs: dict[str, tuple[steps.Completion, ...]] = {}
-    for tool, site in issues.items():
-        (statement,) = parsed(f"macro m() {{ {completion(tool.variable, whole=False)} }}").macros[0].body
-        assert isinstance(statement, tree.With)
-        (due,), (assignment,) = statement.variables, statement.body
-        assert isinstance(assignment, tree.Assign)
-        for label in (*role.steps, DONE):
-            write = steps.Write(site, assignment.targets, assignment.values, steps.Jump(label))
-            start = steps.Bind(site, due, write)
-            graph = steps.Completion(label, site, start, "", frozenset({start, write}), tool=tool)
-            graphs[label] = (*graphs.get(label, ()), graph)
-    return graphs
+    labels = (*role.steps, DONE) if issues else ()
+    return {
+        label: tuple(completion_graph(tool, label, site) for tool, site in issues.items()) for label in labels
+    }
+
+
+def completion_graph(tool: Tool, label: str, site: Span) -> steps.Completion:
+    """For an agent that stands at a label."""
+    (statement,) = parsed(f"macro m() {{ {completion(tool.variable, whole=False)} }}").macros[0].body
+    assert isinstance(statement, tree.With)
+    (due,), (assignment,) = statement.variables, statement.body
+    assert isinstance(assignment, tree.Assign)
+    write = steps.Write(site, assignment.targets, assignment.values, steps.Jump(label))
+    start = steps.Bind(site, due, write)
+    return steps.Completion(label, site, start, "", frozenset({start, write}), tool=tool)
