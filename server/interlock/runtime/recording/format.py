@@ -117,6 +117,8 @@ class Record:
     untrusted: bool = False
     refusal: str | None = None
     """Why the agent declines its task."""
+    repeats: int | None = None
+    """For a retry that did nothing: the step whose reply it was given again."""
     time: float = field(default=0.0, compare=False)
     """Seconds since 1970. The writer sets it."""
 
