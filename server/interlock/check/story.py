@@ -50,7 +50,7 @@ class Story:
             agents,
             tuple(self.steps),
             waits,
-            _shown(machine, dict(enumerate(self.start))),
+            shown_values(machine, dict(enumerate(self.start))),
             kinds={channel.id: EntryKind.CHANNEL for channel in topology.channels}
             | {lock.id: EntryKind.LOCK for lock in topology.locks}
             | {counter.id: EntryKind.COUNTER for counter in topology.counters}
@@ -109,9 +109,9 @@ def tell(machine: Machine, transition: Transition) -> Step:
     if finishes:
         phrases.append("finishes")
     changed = {slot: value for slot, value in attempt.written.items() if value != transition.before[slot]}
-    changes = _shown(machine, changed)
+    changes = shown_values(machine, changed)
     if machine.protocol.records:  # A change to the bookkeeping alone is none to the user.
-        old = _shown(machine, {slot: transition.before[slot] for slot in changed})
+        old = shown_values(machine, {slot: transition.before[slot] for slot in changed})
         changes = {name: value for name, value in changes.items() if value != old[name]}
     text = listed(phrases) or f"goes through {attempt.step.label}"
     place = first_line(span or attempt.step.span)
@@ -122,7 +122,10 @@ def tell(machine: Machine, transition: Transition) -> Step:
 def _completion(machine: Machine, transition: Transition, tool: Tool) -> Step:
     agent, slot = transition.attempt.agent, machine.layout.of(tool)
     label, event = acts.completion(machine, agent, tool, transition.before[slot], transition.after[slot])
-    changes, then = _shown(machine, {slot: transition.after[slot]}), _place(machine, transition.after, agent)
+    changes, then = (
+        shown_values(machine, {slot: transition.after[slot]}),
+        _place(machine, transition.after, agent),
+    )
     text = f"had issued {tool.id} for {event.value}, which completes now"
     return Step(agent, label, first_line(event.span), text, (event,), changes, then, finishes=then is None)
 
@@ -132,7 +135,7 @@ def _place(machine: Machine, state: State, agent: str) -> Span | None:
     return first_line(step.span) if step else None
 
 
-def _shown(machine: Machine, values: dict[int, Value]) -> dict[str, str]:
+def shown_values(machine: Machine, values: dict[int, Value]) -> dict[str, str]:
     protocol, shown = machine.protocol, {}
     for index, value in values.items():
         slot = machine.layout.slots[index]

@@ -38,9 +38,10 @@ class Machine:
             if len(partial) == len(self.layout.slots):
                 yield partial
             else:
-                pending += ((*partial, value) for value in reversed(self._initial_values(partial)))
+                pending += ((*partial, value) for value in reversed(self.initial_values(partial)))
 
-    def _initial_values(self, partial: State) -> list[Value]:
+    def initial_values(self, partial: State) -> list[Value]:
+        """Of the next slot, given those before it."""
         slot = self.layout.slots[len(partial)]
         if slot.variable is None:
             assert slot.agent is not None

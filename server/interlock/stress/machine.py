@@ -58,10 +58,10 @@ class FaultyMachine(Machine):
         self.layout.slots.append(Slot("(stress)"))
         return len(self.layout.slots) - 1
 
-    def _initial_values(self, partial: State) -> list[Value]:
+    def initial_values(self, partial: State) -> list[Value]:
         if len(partial) in self._own_starts:
             return [self._own_starts[len(partial)]]
-        return super()._initial_values(partial)
+        return super().initial_values(partial)
 
     def strike(self, state: View, agent: str, fault: Injection) -> Move | None:
         """None if the fault cannot strike the agent where it stands."""
