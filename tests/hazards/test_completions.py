@@ -64,3 +64,13 @@ def test_two_pending_effects_with_one_key_both_run():
 
 def test_only_a_tool_that_is_looked_at_gets_such_moves():
     assert [tool.id for tool in analyse(AWAITED).protocol.completing] == ["mail"]
+
+
+def test_a_repeat_that_stays_pending_is_never_told_as_complete():
+    steps = " | ".join(["call_tool(mail, 1, r)", *["issue(mail, 1)"] * 3])
+    machine = Machine(analyse(team(steps, tools=[MAIL], must_exclude=[])).protocol)
+    [state], told = machine.initial_states(), []
+    while moves := machine.attempts(state, "a"):
+        told.append([deed.takes_effect for move in moves for deed in machine.deeds(move, state)])
+        state = moves[-1].after(state)
+    assert told == [[True], *[[True, False]] * 3]

@@ -53,7 +53,8 @@ def _takes_effect(layout: Layout, attempt: Attempt, before: View, action: steps.
         return attempt.code not in (Code.PHANTOM_TOOL, Code.EVALUATION)
     if (slot := layout.of(tool)) not in attempt.written:
         return False
-    old, new = before[slot], attempt.written[slot]
     if tool.effect is Effect.IDEMPOTENT:
-        return members(new, "ran") != members(old, "ran")
-    return members(new, "pending") == members(old, "pending") and bool(members(new, "ran"))
+        return members(attempt.written[slot], "ran") != members(before[slot], "ran")
+    # The record cannot tell, since a repeat may leave it as it was. An issue's first branch runs at once.
+    choices = (node for node in action.body if isinstance(node, steps.Choice))
+    return action.act is Act.CALL_TOOL or next(choices).options[0] in attempt.path
