@@ -2,6 +2,7 @@ import { commands, Disposable, type SecretStorage, Uri, window, workspace } from
 import { log } from "./log";
 import { checkRequest } from "./messages";
 import { newWorkspace } from "./newWorkspace";
+import { writePrompts } from "./prompts";
 import { clearApiKey, setApiKey } from "./repair/access";
 import { designWithClaude } from "./repair/design";
 import { repairWithClaude } from "./repair/repair";
@@ -38,6 +39,7 @@ export function registerCommands(
     walk: onFile(ifTrusted((file) => traces.showWalk(file))),
     showTopology: onFile((file) => topologies.show(file)),
     stress: onFile(ifTrusted((file) => stress.ask(file))),
+    writePrompts: onFile(ifTrusted((file) => writePrompts(connection, file))),
     newWorkspace: () => newWorkspace(connection),
     repairWithClaude: onFile(ifTrusted((file) => repairWithClaude(connection, review, file))),
     design: ifTrusted(() => designWithClaude(connection)),

@@ -32,6 +32,7 @@ class Job(Enum):
     FIX_SEARCH = auto()
     CLAUDE = auto()
     STRESS = auto()
+    PROMPTS = auto()
 
     @property
     def engine(self) -> Engine:

@@ -8,7 +8,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from pygls.uris import to_fs_path
 
-from interlock.lsp import bulb, language, stress, views
+from interlock.lsp import bulb, language, prompts, stress, views
 from interlock.lsp.capabilities import client_supports
 from interlock.lsp.checker import Checker
 from interlock.lsp.folder import FILES, file_path
@@ -42,6 +42,7 @@ def server_with_handlers() -> Server:
     views.register(server)
     claude.register(server)
     stress.register(server)
+    prompts.register(server)
     return server
 
 
