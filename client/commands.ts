@@ -9,6 +9,7 @@ import { repairWithClaude } from "./repair/repair";
 import type { Review } from "./repair/review";
 import { applyFix } from "./repair/snapshot";
 import type { Connection } from "./server/connection";
+import { activeFile, isRecording, type RecordingPanel } from "./views/recording";
 import type { StressPanel } from "./views/stress";
 import type { TopologyPanel } from "./views/topology";
 import type { TracePanel } from "./views/trace";
@@ -19,6 +20,7 @@ type Action = (file: Uri, index?: number) => unknown;
 export function registerCommands(
   connection: Connection,
   traces: TracePanel,
+  recordings: RecordingPanel,
   topologies: TopologyPanel,
   stress: StressPanel,
   review: Review,
@@ -33,9 +35,14 @@ export function registerCommands(
       await action(file, typeof index === "number" ? index : 0);
     }
   };
+  const showSchedule = onFile(ifTrusted((file, index) => traces.showTrace(file, index)));
+  const showRecording = ifTrusted(async (file: Uri) => (await connection.demand()) && recordings.show(file));
   const handlers = {
     check: onFile(ifTrusted((file) => connection.request(checkRequest, { uri: file.toString() }))),
-    showTrace: onFile(ifTrusted((file, index) => traces.showTrace(file, index))),
+    async showTrace(uri?: unknown, index?: unknown) {
+      const file = typeof uri === "string" ? Uri.parse(uri) : activeFile();
+      await (file && (await isRecording(file)) ? showRecording(file) : showSchedule(uri, index));
+    },
     walk: onFile(ifTrusted((file) => traces.showWalk(file))),
     showTopology: onFile((file) => topologies.show(file)),
     stress: onFile(ifTrusted((file) => stress.ask(file))),

@@ -11,6 +11,7 @@ import { Installer } from "./server/installer";
 import { SECTION } from "./settings";
 import { registerSnippets } from "./snippets";
 import { StatusItem } from "./status";
+import { RecordingPanel } from "./views/recording";
 import { StressPanel } from "./views/stress";
 import { TopologyPanel } from "./views/topology";
 import { TracePanel } from "./views/trace";
@@ -22,6 +23,7 @@ export function activate(context: ExtensionContext): void {
   const connection = new Connection(new Installer(context), context.secrets);
   const review = new Review();
   const traces = new TracePanel(connection, context.extensionUri);
+  const recordings = new RecordingPanel(connection, context.extensionUri);
   const topologies = new TopologyPanel(connection, context.extensionUri);
   const stress = new StressPanel(connection, context.extensionUri);
   stopServer = () => connection.stop();
@@ -30,10 +32,11 @@ export function activate(context: ExtensionContext): void {
     log,
     new StatusItem(connection),
     traces,
+    recordings,
     topologies,
     stress,
     review,
-    registerCommands(connection, traces, topologies, stress, review, context.secrets),
+    registerCommands(connection, traces, recordings, topologies, stress, review, context.secrets),
     registerMcpServer(connection),
     registerSnippets(),
     watchWorkspaces(() => void claimOpenFiles(connection)),

@@ -39,6 +39,17 @@ export const walkRequest = new RequestType<
   Walk & { revision: string },
   void
 >("interlock/walk");
+export const recordingRequest = new RequestType<
+  { uri: string; follow: boolean },
+  {
+    trace: Trace;
+    remarks: string[];
+    revision: string;
+    files: Record<string, string>;
+    workspace: string | null;
+  },
+  void
+>("interlock/recording");
 export const stressRequest = new RequestType<{ uri: string; budget: number }, Stressed, void>(
   "interlock/stress",
 );

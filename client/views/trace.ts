@@ -9,7 +9,7 @@ import { folderOf } from "../workspaces";
 import { createPanel, workspaceName } from "./panel";
 import { Pointer, reveal } from "./source";
 
-const PAGE = {
+export const PAGE = {
   id: "interlock.trace",
   folder: "server/interlock/report/view",
   styles: ["theme.css", "view.css", "diagram.css"],

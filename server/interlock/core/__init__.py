@@ -6,7 +6,7 @@ from interlock.core.edit import Edit, Fix, apply_edits
 from interlock.core.finding import Finding, FindingError, Note, unknown_name
 from interlock.core.result import EngineReport, Result
 from interlock.core.source import MAX_BYTES, MAX_NESTING, Source, Span
-from interlock.core.trace import EntryKind, Event, EventKind, FaultKind, Injection, Step, Trace, Wait
+from interlock.core.trace import EntryKind, Event, EventKind, FaultKind, Injection, Mark, Step, Trace, Wait
 from interlock.core.wording import counted, listed
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "FindingError",
     "Fix",
     "Injection",
+    "Mark",
     "Note",
     "Progress",
     "Result",

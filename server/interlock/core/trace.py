@@ -52,6 +52,16 @@ class FaultKind(StrEnum):
     TIMEOUT = "timeout"
 
 
+class Mark(StrEnum):
+    """What sets a step of a recorded run apart."""
+
+    REJECTED = "rejected"
+    OBSERVED = "observed"
+    """It went through only because the mode rejects nothing."""
+    LEFT = "left"
+    """The agent died or gave up."""
+
+
 @dataclass(frozen=True, slots=True)
 class Injection:
     """A fault that the protocol does not model, and that a stress test makes happen."""
@@ -97,6 +107,7 @@ class Step:
     """The step is not the agent's doing, but this fault, which befalls it."""
     behind: int = 0
     """For a fault in a message: how many messages were behind that one in its queue."""
+    mark: Mark | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,3 +141,5 @@ class Trace:
     """The number, from 1, of the step that is the fault or makes it certain."""
     loop: int | None = None
     """The number of the step from which the rest repeat for ever."""
+    skipped: int = 0
+    """How many steps of a long run come before `initial`. Only the numbers that a person sees count them."""

@@ -38,8 +38,8 @@ def _diagram(trace: Trace, caption: Caption, shown: int) -> str:
     skipped = max(len(trace.steps) - shown, 0)
     lines = [f"%% {SIGNATURE}", *(f"participant {lane} as {_text(agent)}" for agent, lane in lanes.items())]
     lines += (f"participant {lane} as {_text(name)} ({trace.kinds[name]})" for name, lane in others.items())
-    if skipped:
-        lines.append(f"Note over {everyone}: after {counted(skipped, 'earlier step')}")
+    if earlier := trace.skipped + skipped:
+        lines.append(f"Note over {everyone}: after {counted(earlier, 'earlier step')}")
     lines += _steps(trace, lanes, _uses(trace, records, lanes, others), skipped)
     for wait in trace.waits:
         lane, text = lanes[wait.agent], _text(wait.text)
@@ -85,8 +85,9 @@ def _steps(
             yield f"loop for ever, from step {trace.loop}"
         tag = " (goes wrong here)" if number == trace.fatal else ""
         text = f"{step.text} ({fault_tag(step.fault)})" if step.fault else step.text
-        note = f"Note over {lanes[step.agent]}: {number}. {_text(text)}{tag}"
-        yield from (_FAULT_BAND, note, "end") if step.fault else (note,)
+        text = f"({step.mark}) {text}" if step.mark else text
+        note = f"Note over {lanes[step.agent]}: {trace.skipped + number}. {_text(text)}{tag}"
+        yield from (_FAULT_BAND, note, "end") if step.fault or step.mark else (note,)
         yield from uses.get(number, []) + arrows[number] + bars[number]
     if trace.loop:
         yield "end"

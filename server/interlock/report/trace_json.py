@@ -43,6 +43,7 @@ def trace_json(trace: Trace, caption: Caption) -> dict[str, Any]:
         "cycle": list(trace.cycle),
         "fatal": trace.fatal,
         "loop": trace.loop,
+        "skipped": trace.skipped,
     }
 
 
@@ -59,5 +60,6 @@ def _step_json(step: Step) -> dict[str, Any]:
         "finishes": step.finishes,
         "gives_up": any(event.kind is EventKind.GIVE_UP for event in step.events),
         "fault": step.fault and asdict(step.fault),
+        "mark": step.mark,
         "changes": list(map(list, step.changes.items())),
     }

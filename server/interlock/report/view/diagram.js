@@ -3,7 +3,7 @@
 import { button, html, icon, measurer, placed } from "./dom.js";
 import { drawing } from "./drawing.js";
 import { GUTTER, Layout, tagsOf } from "./layout.js";
-import { accessColouring, agentsAt, claimOf, colouring, lasting } from "./moment.js";
+import { accessColouring, agentsAt, claimOf, colouring, lasting, numberAt } from "./moment.js";
 
 /** @import { Place, Step, Trace } from "./types" */
 
@@ -69,8 +69,9 @@ export class Diagram {
     const outdated = trace.reliances
       .filter(({ start, is_outdated }) => is_outdated && start === position)
       .map((each) => `. Now ${claimOf(each)}`);
+    const [number, mark] = [numberAt(trace, position), step?.mark ? ` (${step.mark})` : ""];
     const name = step
-      ? `${position}. ${step.agent} ${step.text}${line}${fault}${outdated.join("")}`
+      ? `${number}. ${step.agent} ${step.text}${mark}${line}${fault}${outdated.join("")}`
       : "Start";
     const row = html(
       "div",
@@ -82,7 +83,7 @@ export class Diagram {
         "aria-label": fatal ? `${name}. It goes wrong here` : name,
         title: name,
       },
-      html("span", { class: "number" }, step ? String(position) : "start"),
+      html("span", { class: "number" }, step ? String(number) : number ? "…" : "start"),
     );
     const room = layout.labels[position - 1];
     if (step && room) {

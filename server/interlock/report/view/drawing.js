@@ -2,7 +2,7 @@
 
 import { svg } from "./dom.js";
 import { BAR } from "./layout.js";
-import { accessColouring, claimOf, colouring } from "./moment.js";
+import { accessColouring, claimOf, colouring, isCrash } from "./moment.js";
 
 /** @import { Layout } from "./layout.js" */
 /** @import { Access, Hold, Message, Pending, Reliance, Step, Trace } from "./types" */
@@ -24,10 +24,12 @@ export function drawing(trace, layout) {
     trace.accesses.map((access) => accessArrow(trace, layout, access, accessColour(access))),
     trace.messages.map((message) => messageArrow(layout, message, message.start === trace.fatal)),
     layout.waits.map((row) => waitArrows(trace, layout, row)),
-    trace.steps.map(({ agent, fault, gives_up }, index) => {
+    trace.steps.map((step, index) => {
+      const { agent, fault, gives_up, mark } = step;
       const [x, y] = [layout.x(agent), layout.y(index + 1)];
-      if (fault?.kind === "crash") return cross(x, y);
+      if (isCrash(step)) return cross(x, y);
       if (fault) return svg("path", { class: "dot injected", d: `M${x - 6} ${y}l6 -6 6 6 -6 6z` });
+      if (mark === "rejected") return svg("circle", { class: "dot rejected", cx: x, cy: y, r: 4 });
       if (gives_up) return clock(x, y);
       return svg("circle", { class: index + 1 === trace.fatal ? "dot fatal" : "dot", cx: x, cy: y, r: 4.5 });
     }),
@@ -39,7 +41,7 @@ export function drawing(trace, layout) {
 /** @param {Trace} trace @param {Layout} layout @param {string} agent */
 function lifeline(trace, layout, agent) {
   const x = layout.x(agent);
-  const isLast = (/** @type {Step} */ step) => step.finishes || step.fault?.kind === "crash";
+  const isLast = (/** @type {Step} */ step) => step.finishes || isCrash(step);
   const last = trace.steps.findLastIndex((step) => step.agent === agent && isLast(step)) + 1;
   if (!last) return svg("path", { class: "lifeline", d: `M${x} 0V${layout.height}` });
   const end = layout.reach(last) + 9;

@@ -175,8 +175,9 @@ export class Layout {
 
 /** What stands before a step's words. @param {Trace} trace @param {number} position */
 export function tagsOf(trace, position) {
-  const fault = trace.steps[position - 1]?.fault;
+  const { fault, mark } = trace.steps[position - 1] ?? {};
   return [
+    ...(mark ? [{ kind: "tag marked", text: mark }] : []),
     ...(fault ? [{ kind: "tag injected", text: `fault: ${fault.kind}` }] : []),
     ...(position === trace.fatal ? [{ kind: "tag", text: "goes wrong here" }] : []),
   ];

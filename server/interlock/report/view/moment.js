@@ -1,6 +1,6 @@
 /** How things stand at one position of a trace. */
 
-/** @import { Access, Entry, Focus, Interval, Place, Reliance, Trace } from "./types" */
+/** @import { Access, Entry, Focus, Interval, Place, Reliance, Step, Trace } from "./types" */
 
 const COLOURS = 5;
 /** Those that are furthest from red, which marks what is out of date. */
@@ -53,7 +53,7 @@ export function agentsAt(trace, position) {
   return trace.agents.map(({ name, at }) => {
     const [step, wait] = [latest.get(name), waits.find(({ agent }) => agent === name)];
     if (wait) return { name, at: wait.at, status: trace.caption.tone === "fault" ? "stuck" : "waits" };
-    if (step?.fault?.kind === "crash") return { name, at: step.at, status: "crashed" };
+    if (step && isCrash(step)) return { name, at: step.at, status: "crashed" };
     if (step?.finishes) return { name, at: step.at, status: "finished" };
     return { name, at: step ? step.next : at, status: "next" };
   });
@@ -76,6 +76,16 @@ export function focusAt(trace, position) {
     at ? [{ at, text: name + words[status], stuck: status === "stuck" }] : [],
   );
   return { current: trace.steps[position - 1]?.at ?? null, marks };
+}
+
+/** @param {Step} step */
+export function isCrash({ fault, mark }) {
+  return fault?.kind === "crash" || mark === "left";
+}
+
+/** The number that a position has in the whole run. @param {Trace} trace @param {number} position */
+export function numberAt(trace, position) {
+  return (trace.skipped ?? 0) + position;
 }
 
 /** @param {Reliance} reliance */

@@ -38,12 +38,12 @@ export class Player {
     this.pause();
   }
 
-  /** @param {number} position @param {number} last */
-  show(position, last) {
+  /** @param {number} position @param {number} last @param {number} skipped */
+  show(position, last, skipped) {
     [this.#position, this.#last] = [position, last];
     this.#slider.max = String(last);
     this.#slider.value = String(position);
-    this.#count.textContent = `Step ${position} of ${last}`;
+    this.#count.textContent = `Step ${skipped + position} of ${skipped + last}`;
     if (position === last) this.pause();
   }
 

@@ -1,7 +1,7 @@
 /** The state at one position: what the step changed, then everything else. */
 
 import { button, html, icon } from "./dom.js";
-import { agentsAt, colouring, lasting, valuesAt } from "./moment.js";
+import { agentsAt, colouring, lasting, numberAt, valuesAt } from "./moment.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Host, Trace } from "./types" */
@@ -56,7 +56,11 @@ export function stateAt(trace, position, host) {
     last?.next?.line === last?.at?.line;
   const nothing = isCutShort ? "Nothing yet: the check stops within this step." : "Nothing.";
   return [
-    group(`Changed by step ${position}`, changes, changes.length || !position ? "" : nothing),
+    group(
+      `Changed by step ${numberAt(trace, position)}`,
+      changes,
+      changes.length || !position ? "" : nothing,
+    ),
     group("Agents", agentRows(trace, position, host), ""),
     ...groups.slice(0, -1),
     group("Who relies on what", reliances, ""),

@@ -24,6 +24,8 @@ export interface Trace {
   fatal: number | null;
   /** The step from which the rest repeat for ever. */
   loop: number | null;
+  /** How many steps of a long recording come before the first. Only the numbers that are shown count them. */
+  skipped?: number;
 }
 
 export interface Caption {
@@ -51,6 +53,8 @@ export interface Step {
   gives_up: boolean;
   /** The step is not the agent's doing, but a fault that a stress test injected. */
   fault?: Fault | null;
+  /** In a recording: the monitor rejected it; would have, but only observes; or the agent died or gave up. */
+  mark?: "rejected" | "observed" | "left" | null;
   changes: [name: string, value: string][];
 }
 
@@ -150,6 +154,7 @@ export interface Notice {
 
 export type ToWebview =
   | { type: "open"; run: Run | Walk | null }
+  | { type: "recorded"; trace: Trace }
   | { type: "walked"; walk: Walk }
   | { type: "refused"; reason: string }
   | { type: "notice"; notice: Notice | null };

@@ -3,7 +3,7 @@
 import { Diagram } from "./diagram.js";
 import { button, html } from "./dom.js";
 import { clamp } from "./layout.js";
-import { focusAt } from "./moment.js";
+import { focusAt, numberAt } from "./moment.js";
 import { Player } from "./player.js";
 import { stateAt } from "./state.js";
 
@@ -59,17 +59,29 @@ export class TraceView {
     this.go(position);
   }
 
+  /**
+   * More of the same run. It keeps to the end, unless the user has gone back to an earlier step.
+   * @param {Trace} trace
+   */
+  extend(trace) {
+    const old = this.#shown?.trace;
+    const isBehind = old && this.position < old.steps.length;
+    const position = isBehind ? numberAt(old, this.position) - numberAt(trace, 0) : Infinity;
+    this.show(trace, { position, everyone: true });
+  }
+
   /** @param {number} position */
   go(position) {
     if (!this.#shown) return;
     const { trace, move } = this.#shown;
     this.position = clamp(position, 0, trace.steps.length);
     const step = trace.steps[this.position - 1];
-    this.#player.show(this.position, trace.steps.length);
+    this.#player.show(this.position, trace.steps.length, numberAt(trace, 0));
     this.#state.replaceChildren(...stateAt(trace, this.position, this.host));
     // The list of steps speaks for itself while it has the focus.
     if (document.activeElement?.role !== "listbox") {
-      this.#announcer.textContent = step ? `${this.position}. ${step.agent} ${step.text}` : "Start";
+      const number = numberAt(trace, this.position);
+      this.#announcer.textContent = step ? `${number}. ${step.agent} ${step.text}` : "Start";
     }
     this.host.follow(focusAt(trace, this.position));
     move(this.position);
@@ -143,6 +155,7 @@ function legend(trace, hidden) {
     { kind: "key-give-up", text: "gives up", shown: trace.steps.some((step) => step.gives_up) },
     { kind: "key-wait", text: "waits for", shown: trace.waits.length },
     { kind: "key-fault", text: "injected fault", shown: trace.steps.some(({ fault }) => fault) },
+    { kind: "", text: `not shown: the steps up to ${trace.skipped}`, shown: trace.skipped },
     {
       kind: "",
       text: `not shown: ${hidden} uninvolved ${hidden === 1 ? "agent" : "agents"}`,

@@ -44,6 +44,10 @@ function receive(message) {
   switch (message.type) {
     case "open":
       return open(message.run);
+    case "recorded":
+      // A recording has no choices to walk on from.
+      view.tools.remove();
+      return view.extend(message.trace);
     case "walked":
       announce(standingNotice);
       return walker.answer(message.walk);

@@ -1,0 +1,162 @@
+/** A recording in the trace view, which follows the file as it grows. */
+
+import { unwatchFile, watchFile } from "node:fs";
+import { open } from "node:fs/promises";
+import { basename } from "node:path";
+import {
+  CodeLens,
+  Disposable,
+  languages,
+  Range,
+  TabInputText,
+  Uri,
+  type WebviewPanel,
+  window,
+  workspace,
+} from "vscode";
+import type { Focus, FromWebview, ToWebview } from "../../server/interlock/report/view/types";
+import { assignLanguage } from "../languages";
+import { reason } from "../log";
+import { recordingRequest } from "../messages";
+import type { Connection } from "../server/connection";
+import { folderOf, TOPOLOGY } from "../workspaces";
+import { createPanel } from "./panel";
+import { Pointer, reveal } from "./source";
+import { PAGE } from "./trace";
+
+/** Of the read-only text that a recording holds. */
+const SCHEME = "interlock-recorded";
+const SIGNATURE = /^\s*\{\s*"format"\s*:\s*"interlock-recording"/;
+const INTERVAL = 500;
+
+interface Shown {
+  panel: WebviewPanel;
+  recording: Uri;
+  /** One of the files whose lines the steps name: the workspace's own, or else the recorded copy. */
+  source?: Uri;
+  /** The workspace, once it is known to be there. */
+  folder?: string | undefined;
+  focus?: Focus;
+  loading?: boolean;
+  outdated?: boolean;
+}
+
+export async function isRecording(uri: Uri): Promise<boolean> {
+  if (uri.scheme !== "file") return false;
+  const file = await open(uri.fsPath).catch(() => undefined);
+  const start = await file?.read({ length: 100 }).catch(() => undefined);
+  await file?.close();
+  return SIGNATURE.test(start?.buffer.toString("utf8", 0, start.bytesRead) ?? "");
+}
+
+/** By its tab, since an extension is given no editor for a very large file. */
+export function activeFile(): Uri | undefined {
+  const input = window.tabGroups.activeTabGroup.activeTab?.input;
+  return input instanceof TabInputText ? input.uri : undefined;
+}
+
+export class RecordingPanel implements Disposable {
+  private readonly pointer = new Pointer();
+  private readonly texts = new Map<string, string>();
+  private readonly services: Disposable;
+  private shown: Shown | undefined;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly extension: Uri,
+  ) {
+    this.services = Disposable.from(
+      languages.registerCodeLensProvider({ scheme: "file", pattern: "**/*.jsonl" }, { provideCodeLenses }),
+      workspace.registerTextDocumentContentProvider(SCHEME, {
+        provideTextDocumentContent: (uri) => this.texts.get(uri.toString()),
+      }),
+      workspace.onDidOpenTextDocument((each) => each.uri.scheme === SCHEME && assignLanguage(each)),
+      connection.onStatus((folder) => this.shown?.folder === folder && this.load(this.shown)),
+    );
+  }
+
+  show(recording: Uri): void {
+    this.shown?.panel.dispose();
+    const shown: Shown = { panel: createPanel(this.extension, PAGE), recording };
+    const changed = () => void this.load(shown);
+    // The editor's own watcher sees nothing outside the open folders.
+    watchFile(recording.fsPath, { interval: INTERVAL }, changed);
+    shown.panel.title = `Trace: ${basename(recording.fsPath)}`;
+    shown.panel.webview.onDidReceiveMessage((message) => this.receive(shown, message));
+    shown.panel.onDidChangeViewState(() => this.point());
+    shown.panel.onDidDispose(() => {
+      unwatchFile(recording.fsPath, changed);
+      this.shown = undefined;
+      this.point();
+    });
+    this.shown = shown;
+  }
+
+  dispose(): void {
+    this.shown?.panel.dispose();
+    Disposable.from(this.pointer, this.services).dispose();
+  }
+
+  private async receive(shown: Shown, message: FromWebview): Promise<void> {
+    switch (message.type) {
+      case "ready":
+        return this.load(shown);
+      case "reveal":
+        return shown.source && reveal(shown.source, message.place, shown.panel.viewColumn);
+      case "follow":
+        shown.focus = message.focus;
+        return this.point();
+    }
+  }
+
+  /** One request at a time, and one more for whatever changed meanwhile. */
+  private async load(shown: Shown): Promise<void> {
+    shown.outdated = true;
+    if (shown.loading) return;
+    shown.loading = true;
+    while (shown.outdated && shown === this.shown) {
+      shown.outdated = false;
+      for (const message of await this.read(shown)) {
+        if (shown === this.shown) void shown.panel.webview.postMessage(message);
+      }
+    }
+    shown.loading = false;
+  }
+
+  private async read(shown: Shown): Promise<ToWebview[]> {
+    try {
+      const params = { uri: shown.recording.toString(), follow: shown.source !== undefined };
+      const answer = await this.connection.request(recordingRequest, params);
+      const own = answer.workspace ? Uri.joinPath(Uri.parse(answer.workspace), TOPOLOGY) : undefined;
+      shown.source = own ?? this.keep(shown.recording, answer.revision, answer.files);
+      shown.folder ??= own && folderOf(own);
+      const text = answer.remarks.join(" ");
+      return [
+        { type: "recorded", trace: answer.trace },
+        { type: "notice", notice: text ? { text } : null },
+      ];
+    } catch (error) {
+      return [{ type: "notice", notice: { text: reason(error) } }];
+    }
+  }
+
+  /** Makes the recorded text something that an editor can open. */
+  private keep(recording: Uri, revision: string, files: Record<string, string>): Uri {
+    const folder = Uri.from({ scheme: SCHEME, path: `/${basename(recording.fsPath)}`, query: revision });
+    for (const [name, text] of Object.entries(files)) {
+      this.texts.set(Uri.joinPath(folder, name).toString(), text);
+    }
+    return Uri.joinPath(folder, TOPOLOGY);
+  }
+
+  private point(): void {
+    const { source, focus, panel } = this.shown ?? {};
+    if (source && focus && panel?.visible) this.pointer.point(source, focus);
+    else this.pointer.clear();
+  }
+}
+
+async function provideCodeLenses({ uri }: { uri: Uri }): Promise<CodeLens[]> {
+  const command = { title: "Show Trace", command: "interlock.showTrace", arguments: [uri.toString()] };
+  return (await isRecording(uri)) ? [new CodeLens(new Range(0, 0, 0, 0), command)] : [];
+}
