@@ -71,12 +71,15 @@ def told(machine: Machine, attempt: Attempt, before: State, deed: Deed) -> Itera
     if act is Act.AWAIT_EFFECTS:
         yield event, "waits for its effects"
         yield from _completions(machine, attempt.agent, before, event)
-    elif act in _ANSWERS:
-        yield event, _ANSWERS[act][deed.result is FALSE].format(target=target)
-    elif act in _PLAIN:
-        yield event, _PLAIN[act].format(target=target, value=value)
     else:
-        yield event, _use_of_tool(machine, attempt, before, deed, value)
+        words = plainly(act, target, value, deed.result is not FALSE)
+        yield event, words or _use_of_tool(machine, attempt, before, deed, value)
+
+
+def plainly(act: Act, target: str, value: str, answer: bool) -> str:
+    """Empty for an act whose words depend on the state of a tool."""
+    pattern = _ANSWERS[act][not answer] if act in _ANSWERS else _PLAIN.get(act, "")
+    return pattern.format(target=target, value=value)
 
 
 def _completions(machine: Machine, agent: str, before: State, wait: Event) -> Iterator[tuple[Event, str]]:

@@ -87,6 +87,13 @@ def show_refusal(finding: Finding, folder: Path) -> None:
     terminal.show(finding_lines(finding, folder, terminal))
 
 
+def show_remarks(file: Path, remarks: Sequence[str]) -> None:
+    terminal = Terminal(stderr=True)
+    for remark in remarks:
+        kind = terminal.styled(Severity.WARNING, _SEVERITY_STYLES[Severity.WARNING])
+        terminal.show(terminal.wrapped(kind + terminal.styled(f": {file}: {remark}")))
+
+
 def finding_lines(finding: Finding, folder: Path, terminal: Terminal) -> Iterator[Text]:
     span, style = finding.span, _SEVERITY_STYLES[finding.severity]
     margin = " " * margin_width(span)

@@ -9,22 +9,23 @@ import typer
 from interlock.check import Engine, Options, check
 from interlock.cli.output import print_plain
 from interlock.cli.paths import require_workspace
-from interlock.cli.render import ResultView, show_refusal
+from interlock.cli.render import ResultView, show_refusal, show_remarks
 from interlock.cli.spinner import Spinner
 from interlock.cli.status import ExitStatus
 from interlock.cli.terminal import Terminal
-from interlock.core import Code, Control, Finding, FindingError, Source, Verdict, counted
-from interlock.protocol import read_workspace
-from interlock.report import caption_of
+from interlock.core import Code, Control, Finding, FindingError, Source, Trace, Verdict, counted
+from interlock.protocol import CONFIG_FILE, SPEC_FILE, TOPOLOGY_FILE, read_workspace
+from interlock.report import Caption, caption_of
 from interlock.report.html import SIGNATURE, as_html
 from interlock.report.mermaid import as_mermaid
+from interlock.runtime.recording.telling import Telling
 
 _DEFAULTS = Options()
 
 
 def trace(
     path: Annotated[
-        Path, typer.Argument(metavar="PATH", readable=False, help="A workspace, or one of its files.")
+        Path, typer.Argument(metavar="PATH", readable=False, help="A workspace, or a recording.")
     ] = Path(),
     output: Annotated[
         Path | None,
@@ -34,16 +35,18 @@ def trace(
     engine: Annotated[Engine, typer.Option(help="Which engines search.")] = _DEFAULTS.engine,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The time limit.")] = _DEFAULTS.timeout,
 ) -> None:
-    """Write the schedule that goes wrong as a page to step through.
+    """Write the schedule that goes wrong, or a recorded run, as a page to step through.
 
     Exits 0 if it wrote one. With no schedule to show, it exits as check does.
     """
     if not 0 < timeout < math.inf:
         raise typer.BadParameter("give a number of seconds above 0", param_hint="--timeout")
     try:
-        finding = _traced_finding(require_workspace(path), Options(engine=engine, timeout=timeout))
-        assert finding.trace
-        text = (as_mermaid if mermaid else as_html)(finding.trace, caption_of(finding))
+        if path.is_file() and path.name not in (TOPOLOGY_FILE, SPEC_FILE, CONFIG_FILE):
+            shown, caption = _recorded(path)
+        else:
+            shown, caption = _schedule(require_workspace(path), Options(engine=engine, timeout=timeout))
+        text = (as_mermaid if mermaid else as_html)(shown, caption)
         if mermaid and not output:
             print_plain(text.rstrip("\n"))
             return
@@ -52,16 +55,25 @@ def trace(
     except FindingError as error:
         show_refusal(error.finding, path)
         raise typer.Exit(ExitStatus.INVALID) from None
-    steps = counted(len(finding.trace.steps), "step")
-    Terminal().say(f"Wrote {output} ({finding.code}, {steps}): {finding.message}")
+    steps = counted(shown.skipped + len(shown.steps), "step")
+    steps = f"the last {len(shown.steps):,} of {steps}" if shown.skipped else steps
+    Terminal().say(f"Wrote {output} ({caption.label}, {steps}): {caption.message}")
 
 
-def _traced_finding(folder: Path, options: Options) -> Finding:
-    """The gravest one. Without any, it says why and ends the command."""
+def _recorded(file: Path) -> tuple[Trace, Caption]:
+    telling = Telling(file)
+    telling.read_on()
+    show_remarks(file, telling.reader.remarks)
+    return telling.told()
+
+
+def _schedule(folder: Path, options: Options) -> tuple[Trace, Caption]:
+    """The gravest finding's. Without any, it says why and ends the command."""
     with Spinner(folder) as spinner:
         result = check(read_workspace(folder), options, Control(report=spinner.report))
-    if finding := next((each for each in result.findings if each.trace), None):
-        return finding
+    for finding in result.findings:
+        if finding.trace:
+            return finding.trace, caption_of(finding)
     terminal = Terminal(stderr=True)
     ResultView(folder, terminal, None).show_last(result)
     terminal.say("There is no schedule to show, so nothing was written.")

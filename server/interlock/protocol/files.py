@@ -33,6 +33,10 @@ class Workspace:
     spec: Source | None
     config: Source | None
 
+    @property
+    def sources(self) -> list[Source]:
+        return [source for source in (self.topology, self.spec, self.config) if source]
+
 
 def workspace_folder(path: Path) -> Path | None:
     """The folder that holds a workspace's files, given its root, its `spec/` folder or one of the files."""

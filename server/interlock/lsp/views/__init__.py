@@ -3,7 +3,7 @@
 from lsprotocol import types
 
 from interlock.lsp.server import Server
-from interlock.lsp.views import topology, traces
+from interlock.lsp.views import recordings, topology, traces
 from interlock.lsp.views.offers import code_actions, code_lenses
 from interlock.lsp.views.requests import answering
 
@@ -14,4 +14,5 @@ def register(server: Server) -> None:
     server.feature(types.TEXT_DOCUMENT_CODE_LENS)(code_lenses)
     server.feature(traces.TRACE)(answering(traces.trace))
     server.feature(traces.WALK)(answering(traces.walk))
+    server.feature(recordings.RECORDING)(answering(recordings.Recordings().answer))
     server.feature(topology.TOPOLOGY)(answering(topology.topology))

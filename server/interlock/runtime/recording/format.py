@@ -140,8 +140,7 @@ class Header:
 
     @classmethod
     def of(cls, workspace: Workspace, mode: str, settings: Mapping[str, Any] | None = None) -> Self:
-        sources = (workspace.topology, workspace.spec, workspace.config)
-        return cls(mode, {source.name: source.text for source in sources if source}, settings or {})
+        return cls(mode, {source.name: source.text for source in workspace.sources}, settings or {})
 
     def workspace(self) -> Workspace:
         sources = {name: Source(name, text) for name, text in self.files.items()}

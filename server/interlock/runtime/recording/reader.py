@@ -2,9 +2,9 @@
 
 import codecs
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -18,6 +18,7 @@ from interlock.runtime.recording.lines import SIGNATURE, is_intact
 
 _T = TypeVar("_T", Header, Record)
 
+_HEADER, _RECORD = TypeAdapter(Header), TypeAdapter(Record)
 _LONGEST_HEADER = 100_000_000
 _MAKE_ONE = "`interlock run --record FILE` writes one"
 _OTHER_FORMS = {
@@ -38,7 +39,7 @@ class Reader:
         """The number of the last line, if it breaks off. Nobody was told of that step."""
         self.edited: int | None = None
         """The number of the first line that is not as it was written."""
-        self._line = 1
+        self._line, self._last = 1, b""
         with self._opened() as file:
             self.header = self._header(file)
 
@@ -54,6 +55,12 @@ class Reader:
                 else:
                     self.torn = self._line
                     return
+
+    def has_only_grown(self) -> bool:
+        """False if the last line that was read is gone, as when another run has taken the file."""
+        with self._opened() as file:
+            file.seek(-len(self._last), os.SEEK_CUR)
+            return file.read(len(self._last)) == self._last
 
     @property
     def remarks(self) -> list[str]:
@@ -76,7 +83,7 @@ class Reader:
             raise refusal(self.path, problem, "upgrade Interlock to open it")
         if version != VERSION:
             raise self._damage("has no version that Interlock ever wrote")
-        header = self._built(Header, fields)
+        header = self._built(_HEADER, fields)
         if TOPOLOGY_FILE not in header.files:
             raise self._damage(f"has no {TOPOLOGY_FILE} among its files")
         self._accept(line)
@@ -91,7 +98,7 @@ class Reader:
             return None
         if fields.get("format") == FORMAT:
             raise self._damage("begins a second recording", "keep each recording in a file of its own")
-        record = self._built(Record, fields)
+        record = self._built(_RECORD, fields)
         if record.step != self.steps + 1:
             raise self._damage(f"holds step {record.step} where step {self.steps + 1} should be")
         if record.links and not (min(record.links) > 0 and max(record.links) < record.step):
@@ -100,9 +107,9 @@ class Reader:
         self._accept(line)
         return record
 
-    def _built(self, kind: type[_T], fields: dict[str, Any]) -> _T:
+    def _built(self, kind: TypeAdapter[_T], fields: dict[str, Any]) -> _T:
         try:
-            return _adapter(kind).validate_python(fields)  # type: ignore[no-any-return]
+            return kind.validate_python(fields)
         except ValidationError as error:
             first = error.errors()[0]
             name = ".".join(map(str, first["loc"]))
@@ -117,6 +124,7 @@ class Reader:
     def _pass(self, line: bytes) -> None:
         self.size += len(line)
         self._line += line.endswith(b"\n")
+        self._last = self._last + line if line.isspace() else line
 
     def _damage(self, problem: str, advice: str = "") -> FindingError:
         advice = advice or "it was changed after it was written; use an unchanged copy"
@@ -158,8 +166,3 @@ def _what_else(line: bytes, following: bytes) -> tuple[str, str]:
         return "is a recording that was changed after it was written", advice
     other = (words for starts, words in _OTHER_FORMS.items() if line.startswith(starts))
     return next(other, ("is not a recording: it does not begin with the header of one", _MAKE_ONE))
-
-
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
