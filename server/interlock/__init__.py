@@ -1,7 +1,24 @@
 """Interlock finds the schedules on which teams of LLM agents deadlock or race.
 
-The public interface is the command line, the language server and the MCP server. Of this package,
-only `__version__` is public.
+The public interface is the command line, the language server and the MCP servers. Of this package, only
+the names below are public. They load when they are first used.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from interlock.core import FindingError
+    from interlock.runtime.monitor import Agent, Monitor, NoEffectError, Outcome
+    from interlock.runtime.recording import Claim
+
+__all__ = ["Agent", "Claim", "FindingError", "Monitor", "NoEffectError", "Outcome", "__version__"]
 __version__ = "0.1.0"
+
+_HOMES = {"FindingError": "core", "Claim": "runtime.recording"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'runtime.monitor')}"), name)

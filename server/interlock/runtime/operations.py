@@ -155,7 +155,7 @@ OPERATIONS: Mapping[str, Operation] = dict(
         _act(Act.RETRACT, "Withdraw your open write to a store."),
         _act(
             Act.AWAIT_FINAL,
-            f"Wait until every write that you rely on is final, or one is retracted. {_AGAIN}",
+            f"Wait until the writes you rely on are final, or one is retracted. {_AGAIN}",
         ),
         _act(Act.CHOOSE_TOOL, "Say that you plan with a tool as it is now."),
         _act(Act.PIN_TOOL, "Choose a tool, and keep this version of it until you choose again."),

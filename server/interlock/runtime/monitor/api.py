@@ -126,6 +126,11 @@ class Monitor:
             await asyncio.wait([answer])  # A tool that has started is waited for.
         return dict(answer.result())
 
+    def recover(self) -> None:
+        """For a referee that was fed a recording: closes the waits and tool calls that were cut off."""
+        for call in self.referee.interruptions():
+            self._apply(call)
+
     def expire(self, agent: str) -> None:
         """Ends an agent's wait as if its time were up."""
         if self.referee.is_waiting(agent):
@@ -155,13 +160,15 @@ class Monitor:
 
     def _apply(self, call: Call) -> None:
         if self._failure:
-            return self._fail(self._failure)
+            self._fail(self._failure)
+            return
         records = self.referee.apply(call)
         if self._writer and records:
             try:
                 self._writer.append(*records)
             except FindingError as failure:
-                return self._fail(failure)
+                self._fail(failure)
+                return
         for record in records:
             if record.status == RUNNING:
                 task = asyncio.create_task(self._run_tool(record))

@@ -1,38 +1,475 @@
 """The monitor's core. It has no clock and does no I/O: its records are a function of its inputs."""
 
-from collections.abc import Mapping
+from collections import Counter, deque
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from interlock.core import Finding
-from interlock.protocol import Protocol
-from interlock.runtime.monitor.calls import Call, Outcome, Reply
-from interlock.runtime.operations import Mode
-from interlock.runtime.recording import Record
+from interlock.core import Finding, FindingError, Severity
+from interlock.protocol import Protocol, steps
+from interlock.protocol.acts import Act
+from interlock.runtime.monitor import advice, faults
+from interlock.runtime.monitor.calls import (
+    Call,
+    Ending,
+    Happening,
+    Outcome,
+    RejectionError,
+    Reply,
+    ToolOutcome,
+)
+from interlock.runtime.monitor.gate import Gate, unsupported
+from interlock.runtime.monitor.journal import Answer, Journal
+from interlock.runtime.monitor.mediator import Mediator
+from interlock.runtime.monitor.replies import nothing
+from interlock.runtime.monitor.requests import Request, RequestReader, clipped, violation
+from interlock.runtime.monitor.signs import DONE, RECEIVE, Wish
+from interlock.runtime.monitor.waits import Wait, hopeless
+from interlock.runtime.monitor.world import World
+from interlock.runtime.operations import OPERATIONS, Mode
+from interlock.runtime.recording import END, RUNNING, WAITING, Decision, Record
+from interlock.semantics import UnsupportedError
+
+_CORRECTIONS = 3
+_MOST_IDLE_ROUNDS = 100
+"""Agents that spin, and change variables as they do, could wake each other for ever."""
+_OK = Answer({"status": "ok"})
+
+
+@dataclass(slots=True)
+class _Waiting:
+    request: Request
+    wait: Wait
+    step: int
+
+
+@dataclass(slots=True)
+class _Seat:
+    """What the referee keeps for one agent."""
+
+    call: Call | None = None
+    """Its own call that has no answer yet."""
+    step: int = 0
+    """The record of that call."""
+    is_done: bool = False
+    misses: int = 0
+    answered: dict[str, tuple[Call, Reply, int]] = field(default_factory=dict)
+    """By call id."""
 
 
 class Referee:
-    """Of the `settings` it reads `tools`, the names that have a function, and `initial`."""
+    """Of the `settings` it reads `tools`, the names that have a function, and `initial`, which gives
+    variables that could start with several values one of them. Raises `FindingError` if no run can start.
+    """
 
     def __init__(
         self, protocol: Protocol, mode: Mode | str = Mode.ORDER, settings: Mapping[str, Any] | None = None
     ) -> None:
         self.protocol, self.mode, self.settings = protocol, Mode(mode), dict(settings or {})
         self.tools = frozenset[str](self.settings.get("tools", ()))
-        self.findings: list[Finding] = []
+        strict = self.mode in (Mode.ORDER, Mode.MEDIATED)
+        nodes = (node for role in protocol.roles for step in role.steps.values() for node in step.nodes)
+        if strict and (call := next((node for node in nodes if isinstance(node, steps.Transfer)), None)):
+            raise FindingError(unsupported("procedures", call.site))
+        self._journal = Journal()
+        self.world = World(protocol, self.settings.get("initial", {}), self._journal, strict=strict)
+        self._gate, self._reader = Gate(self.world, self.mode, self.tools), RequestReader(protocol)
+        self._seats = {agent: _Seat() for agent in protocol.agents}
+        self._services = {agent.id for agent in protocol.topology.agents if agent.service}
+        mediated = protocol.agents if self.mode is Mode.MEDIATED else ()
+        self._mediators = {agent: Mediator(self.world, agent, self.tools) for agent in mediated}
+        self._mediating: deque[str] = deque()
+        self._waiting: dict[str, _Waiting] = {}
+        """In the order in which they began to wait, which is the order in which they are served."""
+        self._running: dict[int, tuple[Call, Answer]] = {}
+        """The tools that have not replied, by the step of their start."""
+        self._suspects: set[str] = set()
+        """The agents whose waits may have become hopeless."""
+        self._tally: Counter[Decision] = Counter()
         self.outcome: Outcome | None = None
         self.answers: list[tuple[str, Reply]] = []
         """The calls that the last input ended: whose, and with what reply."""
 
+    @property
+    def findings(self) -> list[Finding]:
+        return self._journal.findings
+
     def apply(self, call: Call) -> list[Record]:
-        """The input's own record, then those that it causes."""
-        raise NotImplementedError
+        """The input's own record, then those that it causes. Once the run has ended there are none."""
+        self.answers = []
+        if self.outcome:
+            self._after_the_end(call)
+        elif call.operation in tuple(Happening):
+            self._befall(call)
+        else:
+            self._take(call)
+        if not self.outcome:
+            self._settle()
+        return self._journal.take()
 
     def interruptions(self) -> list[Call]:
         """The inputs that close each wait and each running tool, for a run whose process has died."""
-        raise NotImplementedError
+        if self.outcome:
+            return []
+        unknown = {"outcome": ToolOutcome.TIMEOUT.value, "message": "the monitor stopped while the tool ran"}
+        reason = {"interrupted": True}
+        pending = (agent for agent, seat in self._seats.items() if seat.call)
+        return [
+            *(Call(agent, Happening.EXPIRE.value, reason) for agent in pending if agent in self._waiting),
+            *(
+                Call(call.agent, Happening.TOOL_REPLY.value, {"step": step, **unknown, **reason})
+                for step, (call, _) in self._running.items()
+            ),
+        ]
 
     def is_waiting(self, agent: str) -> bool:
-        raise NotImplementedError
+        return agent in self._waiting
+
+    def is_in_a_call(self, agent: str) -> bool:
+        return self._seats[agent].call is not None
+
+    def can_give_up(self, agent: str) -> bool:
+        """Whether the agent is in a wait that nothing but time may ever end."""
+        waiting = self._waiting.get(agent)
+        return bool(waiting and waiting.wait.is_patient and waiting.request.name != Act.AWAIT_EFFECTS)
 
     def is_active(self, agent: str) -> bool:
-        raise NotImplementedError
+        return not (self.outcome or self._seats[agent].is_done or agent in self.world.left)
+
+    def options(self, agent: str, *, optional: bool = False) -> list[advice.Option]:
+        """What the protocol lets an agent do next; nothing where the monitor cannot follow it."""
+        with suppress(UnsupportedError):
+            if self.is_active(agent):
+                return advice.options(self.world.order.judge(agent), optional=optional)
+        return []
+
+    def _take(self, call: Call) -> None:
+        seat = self._seats.get(call.agent)
+        if seat is None or seat.call:
+            why = f"{call.agent} is in another call" if seat else f"there is no agent {clipped(call.agent)}"
+            reply = RejectionError("bad_call", why).reply
+            self._journal.write(call, Answer(reply, objection=why), Decision.REJECTED, derived=False)
+            self.answers.append((call.agent, reply))
+            return
+        seat.call, seat.step = call, self._journal.next_step
+        self._begin(call)
+
+    def _begin(self, call: Call) -> None:
+        """The agent's own call, or one that is made for it."""
+        try:
+            if answer := self._repeated(call) or self._aside(call):
+                self._answer(call, answer)
+            elif call.operation == "next_task":
+                self._mediators[call.agent].hand_in(call.arguments)
+                self._write(call, Answer({"status": WAITING}))
+                self._mediating.append(call.agent)
+            else:
+                self._try(self._reader.read(call))
+        except RejectionError as rejection:
+            self._reject(call, rejection)
+
+    def _repeated(self, call: Call) -> Answer | None:
+        if call.call_id not in (answered := self._seats[call.agent].answered):
+            return None
+        first, reply, step = answered[call.call_id]
+        if (first.operation, first.arguments) != (call.operation, call.arguments):
+            message = f"the call_id {clipped(call.call_id)} belongs to another call, at step {step}"
+            raise RejectionError("bad_call", message)
+        return Answer(reply, links=[step], repeats=step)
+
+    def _aside(self, call: Call) -> Answer | None:
+        """The answer to a call that the protocol has nothing to say about. Checks the form of every call."""
+        agent, name, arguments, payloads = call.agent, call.operation, call.arguments, self.world.payloads
+        if name not in OPERATIONS or (name == "next_task" and not self._mediators):
+            raise RejectionError("bad_call", f"there is no operation {clipped(name)} in the mode {self.mode}")
+        if problem := OPERATIONS[name].problem(arguments):
+            raise RejectionError("bad_call", problem)
+        match name:
+            case "report_progress":
+                return Answer({"status": "ok", "label": arguments["label"]})
+            case "post_content":
+                kind = arguments.get("content_type") or "text"
+                return Answer(payloads.post(agent, arguments["content"], kind, self._journal.next_step))
+            case "get_content":
+                return Answer(
+                    payloads.get(agent, arguments["ref"]), links=payloads.origin(agent, arguments["ref"])
+                )
+            case "legal_actions":
+                return Answer(self._legal_actions(agent))
+            case "signal_done" | "next_task" if self._seats[agent].is_done:
+                return Answer({"status": "done", "agent": agent})
+        if not self.is_active(agent):
+            raise RejectionError(
+                "stopped", f"{agent} has {'left' if agent in self.world.left else 'finished'}"
+            )
+        declared = (tool.id for tool in self.protocol.topology.tools)
+        if name == Act.CALL_TOOL and (tool := arguments["tool_id"]) in self.tools and tool not in declared:
+            return Answer({"status": RUNNING, "tool": tool})
+        if self._mediators and name != "next_task" and call is self._seats[agent].call:
+            raise violation(f"in the mode mediated the monitor makes such calls, and {agent} calls next_task")
+        return None
+
+    def _legal_actions(self, agent: str) -> Reply:
+        options = self.options(agent)
+        ready = advice.legal_actions(each for each in options if each.is_ready)
+        variables = advice.variables(self.world.order.judge(agent)) if options else {}
+        return {
+            "status": "ok",
+            "legal_actions": advice.legal_actions(options),
+            "ready": ready,
+            "variables": variables,
+        }
+
+    def _try(self, request: Request, *, expired: bool = False) -> None:
+        agent, earlier = request.agent, self._waiting.get(request.agent)
+        try:
+            result = self._gate.attempt(request, expired=expired)
+        except RejectionError as rejection:
+            self._reject(request.call, rejection)
+            return
+        if isinstance(result, Answer):
+            self._seats[agent].misses = 0
+            self._answer(request.call, result)
+        elif expired:
+            message = "the protocol does not let it give up yet; call it again"
+            self._reject(
+                request.call,
+                RejectionError(
+                    "not_ready", message, legal_actions=self._legal_actions(agent)["legal_actions"]
+                ),
+            )
+        else:
+            waiting = Answer({"status": WAITING}, result.place[1], objection=result.objection)
+            step = earlier.step if earlier else self._write(request.call, waiting).step
+            self._waiting[agent] = _Waiting(request, result, step)
+            self._suspects.add(agent)
+
+    def _reject(self, call: Call, rejection: RejectionError) -> None:
+        reply, seat = dict(rejection.reply), self._seats[call.agent]
+        if reply["error"] in ("out_of_order", "cannot_terminate"):
+            seat.misses += 1
+            reply["correction_attempt"] = seat.misses
+            if seat.misses >= _CORRECTIONS:
+                reply["error"] = "correction_limit"
+        order = self.world.order
+        step = order.machine.step(order.state, call.agent)
+        site = rejection.finding.span if rejection.finding else step.span if step else None
+        self._answer(call, Answer(reply, site, objection=str(rejection)), is_rejected=True)
+
+    def _write(self, call: Call, answer: Answer, decision: Decision | None = None) -> Record:
+        seat = self._seats[call.agent]
+        is_input = call is seat.call and seat.step == self._journal.next_step
+        answer = answer if is_input else replace(answer, links=[*answer.links, seat.step])
+        decision = decision or (Decision.OBSERVED if answer.objection else Decision.ACCEPTED)
+        return self._journal.write(call, answer, decision, derived=not is_input)
+
+    def _answer(
+        self, call: Call, answer: Answer, *, is_rejected: bool = False, is_void: bool = False
+    ) -> None:
+        """A call that `is_void` has done nothing, so a retry with its id is tried afresh."""
+        agent, seat, reply = call.agent, self._seats[call.agent], answer.reply
+        self._waiting.pop(agent, None)
+        record = self._write(call, answer, Decision.REJECTED if is_rejected else None)
+        if reply["status"] == RUNNING:
+            self._running[record.step] = call, answer
+            if call.operation == Act.ISSUE:
+                self._answer(call, replace(answer, reply={**reply, "status": "issued"}, links=[record.step]))
+            return
+        self._tally[record.decision] += 1
+        if reply["status"] == "done" and not seat.is_done:
+            seat.is_done = True
+            self._suspects.update(self._waiting)
+        if call is not seat.call:
+            self._mediators[agent].hear(call, reply)
+            self._mediating.append(agent)
+            return
+        if call.call_id is not None and not (is_rejected or is_void):
+            seat.answered.setdefault(call.call_id, (call, reply, record.step))
+        seat.call = None
+        self.answers.append((agent, reply))
+
+    def _befall(self, call: Call) -> None:
+        agent, reason = call.agent, str(call.arguments.get("reason", ""))
+        start = call.arguments.get("step")
+        waiting = self._waiting.get(agent) if call.operation == Happening.EXPIRE else None
+        links = [waiting.step] if waiting else [start] if isinstance(start, int) else []
+        if call.operation == Happening.LEAVE and agent in self._seats and self.is_active(agent):
+            self.world.left[agent] = reason
+            self._report(faults.kept_locks(self.world, agent, "dies"))
+            self._suspects.update(self._waiting)
+        self._journal.write(call, replace(_OK, links=links), Decision.ACCEPTED, derived=False)
+        if call.operation == Happening.STOP:
+            self._end(RejectionError("stopped", f"the run was stopped: {reason}"), reason)
+        elif call.operation == Happening.TOOL_REPLY and isinstance(start, int) and start in self._running:
+            self._tool_replied(start, call.arguments)
+            if (
+                call.arguments.get("interrupted")
+                and agent in self._mediating
+                and (task := self._seats[agent].call)
+            ):
+                self._mediating.remove(agent)  # Nobody is there to hear the next task.
+                self._answer(task, Answer({"status": "timeout"}), is_void=True)
+        elif (
+            waiting
+            and waiting.request.name == Act.RECEIVE_OR_TIMEOUT
+            and not call.arguments.get("interrupted")
+        ):
+            self._try(waiting.request, expired=True)
+        elif waiting:
+            self._time_out(waiting)
+        elif agent in self.world.left and agent in self._waiting:
+            self._dismiss(agent, RejectionError("stopped", f"{agent} has left"))
+
+    def _time_out(self, waiting: _Waiting) -> None:
+        agent = waiting.request.agent
+        call = self._seats[agent].call
+        assert call
+        reply = nothing(waiting.request, "timeout") if call is waiting.request.call else {"status": "timeout"}
+        self._answer(call, Answer(reply, waiting.wait.place[1], [waiting.step]), is_void=True)
+
+    def _tool_replied(self, start: int, given: Mapping[str, Any]) -> None:
+        (call, begun), effects = self._running.pop(start), self._gate.effects
+        outcome = next((each for each in ToolOutcome if each == given.get("outcome")), ToolOutcome.FAILED)
+        may_time_out = call.operation == Act.CALL_TOOL and call.agent in effects.calling
+        reply: Reply = {**begun.reply, "status": "timeout", "message": given.get("message", "")}
+        if outcome is ToolOutcome.OK:
+            reply = {**begun.reply, "status": "ok", "value": given.get("value")}
+        elif outcome is ToolOutcome.FAILED and not may_time_out:
+            reply |= {"status": "error", "error": "tool_failed"}
+        self._suspects.update(self._waiting)
+        if call.operation == Act.ISSUE:
+            effects.reply(start, reply, self._journal.steps)
+            return
+        replied = self._journal.steps
+        links = self._gate.finish_call(call.agent, outcome) if may_time_out else []
+        self._answer(call, replace(begun, reply=reply, links=[start, replied, *links]))
+
+    def _settle(self) -> None:
+        """Tries the calls that may have become possible, until nothing moves."""
+        world, idle_rounds = self.world, 0
+        while True:
+            self._gate.effects.complete()
+            changed, world.changed, steps_before = world.changed, 0, self._journal.steps
+            if changed and idle_rounds < _MOST_IDLE_ROUNDS:
+                for agent, waiting in list(self._waiting.items()):
+                    if waiting.wait.may_be_over(changed, world.floor):
+                        self._retry(agent, waiting)
+                idle_rounds += self._journal.steps == steps_before
+            elif self._mediating:
+                self._mediate(self._mediating.popleft())
+            else:
+                break
+        self._look_for_an_end()
+
+    def _retry(self, agent: str, waiting: _Waiting) -> None:
+        if waiting.request.name == "next_task":
+            del self._waiting[agent]
+            self._mediating.append(agent)
+        else:
+            self._try(waiting.request)
+
+    def _mediate(self, agent: str) -> None:
+        seat = self._seats[agent]
+        assert seat.call
+        if agent in self.world.left:
+            return self._dismiss(agent, RejectionError("stopped", f"{agent} has left"))
+        try:
+            following = self._mediators[agent].proceed()
+        except UnsupportedError as error:
+            finding = unsupported(error.text, error.span or self.protocol.algorithm.header)
+            self._report([finding])
+            return self._reject(seat.call, RejectionError(finding.code.value, finding.message))
+        if isinstance(following, Call):
+            return self._begin(following)
+        if isinstance(following, Wait):
+            self._waiting[agent] = _Waiting(Request(seat.call, Wish("next_task")), following, seat.step)
+            return None
+        status = following["status"]
+        return self._answer(
+            seat.call, Answer(following), is_rejected=status == "error", is_void=status == "timeout"
+        )
+
+    def _awaited(self, agent: str) -> Iterable[str] | None:
+        """None for an agent that can still act."""
+        if (
+            agent not in self._seats
+            or self._gate.effects.is_running(agent)
+            or agent in self._gate.effects.calling
+        ):
+            return None if agent in self._seats else ()
+        if waiting := self._waiting.get(agent):
+            return None if waiting.wait.is_patient else waiting.wait.on(self.world.floor, self.world.order)
+        return None if self.is_active(agent) else ()
+
+    def _is_resting(self, agent: str) -> bool:
+        waiting, order = self._waiting.get(agent), self.world.order
+        if not waiting or agent not in self._services or waiting.wait.behind or waiting.wait.is_patient:
+            return False
+        if waiting.wait.follows_protocol:
+            return order.machine.is_resting(order.state, agent)
+        return waiting.request.wish.name == RECEIVE
+
+    def _look_for_an_end(self) -> None:
+        suspects, self._suspects = self._suspects, set()
+        if any(agent in self._waiting and hopeless(agent, self._awaited) for agent in suspects):
+            stuck = {
+                agent: self._waiting[agent].wait
+                for agent in self.protocol.agents
+                if agent in self._waiting and hopeless(agent, self._awaited) and not self._is_resting(agent)
+            }
+            if stuck:
+                finding = faults.deadlock(self.world, stuck)
+                message = f"{finding.message}; {finding.detail}"
+                return self._end(RejectionError("deadlock", message, finding=finding), "the run deadlocked")
+        if not self._running and all(
+            not self.is_active(a) or self._is_resting(a) for a in self.protocol.agents
+        ):
+            self._end(RejectionError("stopped", "the other agents have finished, and no work is left"), None)
+        return None
+
+    def _end(self, farewell: RejectionError, reason: str | None) -> None:
+        """With no `reason`, the run has come to its own end."""
+        resting = [] if reason is not None else list(self._waiting)
+        unfinished = {
+            agent: self.world.left.get(agent, reason or "")
+            for agent, seat in self._seats.items()
+            if not seat.is_done and agent not in resting
+        }
+        found = (
+            [farewell.finding]
+            if farewell.finding
+            else []
+            if unfinished
+            else list(faults.at_the_end(self.world, resting))
+        )
+        counts = [self._tally[each] for each in (Decision.ACCEPTED, Decision.REJECTED, Decision.OBSERVED)]
+        for agent in [agent for agent, seat in self._seats.items() if seat.call]:
+            self._dismiss(agent, farewell)
+        self._report(found)
+        is_violated = any(each.severity is Severity.ERROR for each in self.findings)
+        ending = Ending.VIOLATED if is_violated else Ending.STOPPED if unfinished else Ending.FINISHED
+        reply = {"status": ending.value, **({"unfinished": unfinished} if unfinished else {})}
+        self._journal.write(Call("", END), Answer(reply), Decision.ACCEPTED, derived=True)
+        self.outcome = Outcome(ending, tuple(self.findings), unfinished, *counts)
+
+    def _dismiss(self, agent: str, farewell: RejectionError) -> None:
+        call, waiting = self._seats[agent].call, self._waiting.get(agent)
+        assert call
+        self._answer(call, Answer(farewell.reply, waiting.wait.place[1] if waiting else None), is_void=True)
+
+    def _after_the_end(self, call: Call) -> None:
+        if call.agent in self._seats and call.operation not in tuple(Happening):
+            assert self.outcome
+            try:
+                answer = self._repeated(call)
+                if not answer and call.operation in (DONE, "next_task", "get_content"):
+                    answer = self._aside(call)
+                reply = answer.reply if answer else RejectionError("stopped", "the run has ended").reply
+            except RejectionError as rejection:
+                reply = rejection.reply
+            self.answers.append((call.agent, reply))
+
+    def _report(self, findings: Iterable[Finding]) -> None:
+        for finding in findings:
+            self._journal.report(finding)

@@ -1,0 +1,58 @@
+"""What `run` and `serve` share: their options, and how a run's end is shown."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.text import Text
+
+from interlock.cli.render import ResultView
+from interlock.cli.status import ExitStatus
+from interlock.cli.terminal import Terminal
+from interlock.core import Result, Verdict, counted, listed
+from interlock.report import as_json
+from interlock.runtime.monitor import Ending, Outcome
+from interlock.runtime.operations import Mode
+
+ModeOption = Annotated[Mode, typer.Option(help="How far the agents are held to the protocol.")]
+RecordOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", readable=False, help="Write every step to this file.")
+]
+
+_STATUSES = {
+    Ending.FINISHED: ExitStatus.SUCCESS,
+    Ending.VIOLATED: ExitStatus.VIOLATED,
+    Ending.STOPPED: ExitStatus.INCONCLUSIVE,
+}
+_STYLES = {Ending.FINISHED: "bold green", Ending.VIOLATED: "bold red", Ending.STOPPED: "bold yellow"}
+_MOST_NAMED = 6
+
+
+def exit_status(outcome: Outcome) -> ExitStatus:
+    return _STATUSES[outcome.ending]
+
+
+def show_outcome(outcome: Outcome, folder: Path, terminal: Terminal, remark: str = "") -> None:
+    """The last line begins with the ending, for scripts."""
+    ResultView(folder, terminal, None).show_findings(Result(Verdict.VIOLATED, outcome.findings))
+    for reason in dict.fromkeys(outcome.unfinished.values()):
+        agents = [agent for agent, own in outcome.unfinished.items() if own == reason]
+        names = agents if len(agents) <= _MOST_NAMED else [*agents[:3], f"{len(agents) - 3} more"]
+        terminal.show(terminal.wrapped(terminal.styled(f"{listed(names)} did not finish: {reason}")))
+    parts = [
+        counted(outcome.accepted + outcome.rejected + outcome.observed, "call"),
+        f"{outcome.rejected:,} rejected" if outcome.rejected else "",
+        f"{outcome.observed:,} that order mode would reject" if outcome.observed else "",
+        remark,
+    ]
+    line = Text() + terminal.styled(outcome.ending, _STYLES[outcome.ending]) + terminal.styled(f": {folder}")
+    terminal.show(terminal.wrapped(line + terminal.styled(f" ({', '.join(filter(None, parts))})", "dim")))
+
+
+def outcome_json(outcome: Outcome, folder: Path, mode: Mode, **more: Any) -> dict[str, Any]:
+    """In the shape of `check --json`, with the ending as the verdict."""
+    report = as_json({folder: Result(Verdict.VIOLATED, outcome.findings)})
+    counts = {"accepted": outcome.accepted, "rejected": outcome.rejected, "observed": outcome.observed}
+    run = {"mode": mode.value, **counts, "unfinished": dict(outcome.unfinished), **more}
+    report["results"][0] |= {"verdict": outcome.ending.value, "run": run}
+    return report

@@ -1,0 +1,98 @@
+"""Tells an agent what the protocol lets it do next, and what it would need to know to decide."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from interlock.core import listed
+from interlock.explorer.footprints import members
+from interlock.protocol.bookkeeping import PUBLIC_FIELDS
+from interlock.runtime.monitor.menu import Stop
+from interlock.runtime.monitor.rulings import Broken, Go, Hold, Judge, Miss
+from interlock.runtime.monitor.signs import CHOOSE, GIVES_UP, TAKE_STEP, Sign, Wish
+from interlock.runtime.monitor.values import from_json, to_json
+from interlock.runtime.operations import as_action
+from interlock.semantics.records import field
+from interlock.topology import Channel
+
+_MOST_NAMED = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    operation: str
+    arguments: dict[str, Any]
+    is_ready: bool
+    """It would not wait."""
+    may_wait: bool
+    """It would wait, and not be turned back with `not_ready`."""
+
+
+def options(judge: Judge, *, optional: bool = False) -> list[Option]:
+    """The calls that fit. With `optional`, also a `choose` or `take_step` that the agent could leave out."""
+    menu = judge.menu
+    signs = [way.sign for way in menu.ways if not way.sign.is_optional]
+    stops = [way.stop for way in menu.ends] + [stop for stop in menu.stops if stop.spins and not signs]
+    signs += (way.sign for way in menu.ways if way.sign.name == TAKE_STEP and way.stop in stops)
+    if optional or menu.is_cut or not signs:
+        signs += (way.sign for way in menu.ways if way.sign.is_optional and not way.passed)
+        signs += (way.sign for way in menu.ways if way.sign.name == CHOOSE and not way.passed[1:])
+    found: dict[Wish, Option] = {}
+    for sign in signs:
+        if (wish := _wish(sign)) not in found:
+            ruling = judge.rule(wish)
+            if isinstance(ruling, Miss):
+                signs += (each for each in ruling.choices if each not in signs)
+                continue
+            gives_up = isinstance(ruling, Go) and ruling.sign.outcome == GIVES_UP and sign.name != "try_lock"
+            is_ready = isinstance(ruling, Go | Broken) and not gives_up
+            found[wish] = Option(sign.name, sign.arguments, is_ready, isinstance(ruling, Hold) or gives_up)
+    return list(found.values())
+
+
+def _wish(sign: Sign) -> Wish:
+    _, *value = sign.arguments.values() or [None]
+    return Wish(sign.name, (sign.target,), from_json(value[0]) if value else None)
+
+
+def legal_actions(found: Iterable[Option | Sign]) -> list[dict[str, Any]]:
+    calls = ((each.name if isinstance(each, Sign) else each.operation, each.arguments) for each in found)
+    return list({repr(call): as_action(*call) for call in calls}.values())
+
+
+def in_words(found: Iterable[Option | Sign]) -> str:
+    """Such as `send_message(drafts, submit) or signal_done()`."""
+    calls = ((each.name if isinstance(each, Sign) else each.operation, each.arguments) for each in found)
+    texts = list(dict.fromkeys(f"{name}({', '.join(map(str, given.values()))})" for name, given in calls))
+    return listed(texts[:_MOST_NAMED] + ["..."] * bool(texts[_MOST_NAMED:]), "or")
+
+
+def variables(judge: Judge, stops: list[Stop] | None = None) -> dict[str, Any]:
+    """Its own, and the global ones that its process reads, where they are the same at every stop."""
+    menu = judge.menu
+    ahead = [way.stop for way in menu.ways if not way.sign.is_optional] + [way.stop for way in menu.ends]
+    first, *others = stops or ahead or menu.stops
+    known = (
+        (name, slot)
+        for name, slot in _known(judge)
+        if all(o.state[slot] == first.state[slot] for o in others)
+    )
+    records, found = judge.machine.protocol.records, {}
+    for name, slot in known:
+        value = first.state[slot]
+        public = PUBLIC_FIELDS[type(records[name])] if name in records else ()
+        found[name] = {each: to_json(field(value, each)) for each in public} or to_json(value)
+    return found
+
+
+def _known(judge: Judge) -> Iterator[tuple[str, int]]:
+    machine, agent = judge.machine, judge.agent
+    own = machine.protocol.role_of[agent].steps.values()
+    nodes = (node for step in own for node in step.nodes if node not in step.bookkeeping)
+    read = set(members(judge.touches.of(nodes, agent).reads))
+    for name, index in machine.layout.visible[agent].items():
+        slot = machine.layout.slots[index]
+        if slot.agent or (
+            index in read and not isinstance(slot.target, Channel) and not name.startswith("_")
+        ):
+            yield name, index

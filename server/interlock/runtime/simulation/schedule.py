@@ -1,0 +1,118 @@
+"""Runs simulated agents one call at a time, so that a seed fixes the whole run."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from random import Random
+from typing import Any
+
+from interlock.core import Severity
+from interlock.protocol import Protocol
+from interlock.runtime.monitor import Happening, Monitor, NoEffectError, Outcome, Referee, Reply
+from interlock.runtime.monitor.signs import SEND
+from interlock.runtime.monitor.values import as_option
+from interlock.runtime.monitor.world import start_of
+from interlock.runtime.operations import Mode
+from interlock.runtime.recording import RUNNING, Record, Writer
+from interlock.runtime.simulation.walker import Intent, Walker
+from interlock.semantics import Machine, Value
+from interlock.topology import Tool
+
+MOST_TURNS = 5_000
+"""And 500 more for each agent."""
+_TIMEOUT_SHARE = 0.3
+"""Of the calls of a tool that may time out."""
+_IMPATIENCE = 0.1
+"""How likely a wait is to time out, against 1 for an agent's turn."""
+_OVERFLOW = 0.02
+"""How often an agent that would fill a queue past its bound is let do so."""
+
+
+class Simulation:
+    """Raises `FindingError` if no run can start. A recording's header takes `referee.settings`."""
+
+    def __init__(self, protocol: Protocol, mode: Mode | str, seed: int, error_rate: float = 0) -> None:
+        self._random = Random(seed)
+        initial: dict[str, str] = {}
+
+        def pick(title: str, values: list[Value]) -> Value:
+            value = self._random.choice(values)
+            initial[title] = as_option(value)
+            return value
+
+        start_of(Machine(protocol), pick)
+        self._tools = {tool.id: self._tool(tool) for tool in protocol.topology.tools}
+        settings = {"seed": seed, "error_rate": error_rate, "tools": sorted(self._tools), "initial": initial}
+        self.referee = Referee(protocol, mode, settings)
+        self._walkers = {agent: Walker(self.referee, agent, seed, error_rate) for agent in protocol.agents}
+        self._calls: dict[str, asyncio.Task[Reply]] = {}
+        self._held: list[asyncio.Event] = []
+        """One for each tool that runs, and replies when it is set."""
+        self._running = 0
+
+    async def run(self, writer: Writer | None = None) -> Outcome:
+        """It stops at the first error that the monitor finds. Raises `FindingError` if it cannot record."""
+        async with Monitor(self.referee, writer, tools=self._tools, timeout=None) as monitor:
+            monitor.listeners.append(self._count_tools)
+            most = MOST_TURNS + 500 * len(self._walkers)
+            try:
+                for _ in range(most):
+                    if any(finding.severity is Severity.ERROR for finding in self.referee.findings):
+                        monitor.stop("the run broke the protocol's rules")
+                    if monitor.outcome:
+                        break
+                    await self._turn(monitor)
+                    await self._settle()
+                monitor.stop(f"it was still going after {most:,} turns")
+                return await monitor.ended()
+            finally:
+                await asyncio.gather(*self._calls.values(), return_exceptions=True)
+
+    async def _turn(self, monitor: Monitor) -> None:
+        referee = self.referee
+        free = [agent for agent in self._walkers if agent not in self._calls and referee.is_active(agent)]
+        waiting = [agent for agent in self._calls if referee.can_give_up(agent)]
+        turns: list[str | asyncio.Event] = [*free, *self._held, *waiting]
+        weights = [1.0] * (len(turns) - len(waiting)) + [_IMPATIENCE] * len(waiting)
+        (turn,) = self._random.choices(turns, weights)
+        if isinstance(turn, asyncio.Event):
+            self._held.remove(turn)
+            turn.set()
+        elif turn in waiting:
+            monitor.expire(turn)
+        elif (intent := self._walkers[turn].intent()) is None:
+            monitor.leave(turn, "the monitor cannot follow its process")
+        elif not self._overflows(intent) or self._random.random() < _OVERFLOW:
+            self._calls[turn] = asyncio.create_task(monitor.agent(turn).call(*intent))
+            await asyncio.sleep(0)
+
+    async def _settle(self) -> None:
+        """Until each tool is held and each answer is heard, whatever order the event loop takes them in."""
+        while len(self._held) != self._running and not self.referee.outcome:
+            await asyncio.sleep(0)
+        for agent in [agent for agent in self._calls if not self.referee.is_in_a_call(agent)]:
+            self._walkers[agent].hear(await self._calls.pop(agent))
+
+    def _overflows(self, intent: Intent) -> bool:
+        protocol, floor = self.referee.protocol, self.referee.world.floor
+        channels = (
+            each
+            for each in protocol.topology.channels
+            if intent[0] == SEND and each.id == intent[1]["channel_id"]
+        )
+        bounds = ((each, protocol.properties.bounds.get(each.variable)) for each in channels)
+        return any(
+            bound and len(floor.machine.queue(floor.state, each)) >= bound.most for each, bound in bounds
+        )
+
+    def _count_tools(self, record: Record) -> None:
+        self._running += (record.status == RUNNING) - (record.operation == Happening.TOOL_REPLY)
+
+    def _tool(self, tool: Tool) -> Callable[..., Awaitable[Any]]:
+        async def simulated(**_: Any) -> str:
+            self._held.append(release := asyncio.Event())
+            await release.wait()
+            if tool.may_time_out and self._random.random() < _TIMEOUT_SHARE:
+                raise self._random.choice([TimeoutError, NoEffectError])("a simulated timeout")
+            return f"a simulated reply from {tool.id}"
+
+        return simulated
