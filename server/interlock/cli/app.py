@@ -8,7 +8,7 @@ import typer
 
 from interlock import __version__
 
-COMMANDS = ("check", "trace", "stress", "repair", "new", "scaffold", "design", "doctor", "lsp", "mcp")
+COMMANDS = ("check", "trace", "stress", "run", "repair", "new", "scaffold", "design", "doctor", "lsp", "mcp")
 
 
 def create_app(arguments: Sequence[str]) -> typer.Typer:
