@@ -8,7 +8,20 @@ import typer
 
 from interlock import __version__
 
-COMMANDS = ("check", "trace", "stress", "run", "repair", "new", "scaffold", "design", "doctor", "lsp", "mcp")
+COMMANDS = (
+    "check",
+    "trace",
+    "stress",
+    "run",
+    "replay",
+    "repair",
+    "new",
+    "scaffold",
+    "design",
+    "doctor",
+    "lsp",
+    "mcp",
+)
 
 
 def create_app(arguments: Sequence[str]) -> typer.Typer:

@@ -1,0 +1,65 @@
+"""Runs a recording again from its calls and its tools' replies. No agent and no tool is run."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from interlock.protocol import Workspace
+from interlock.runtime.admission import admit
+from interlock.runtime.monitor import Call, Referee
+from interlock.runtime.operations import Mode
+from interlock.runtime.recording import Reader, Record
+from interlock.runtime.recording.errors import refusal
+
+_PROSE = ("message", "warning")
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    recorded: Record
+    replayed: Record | None
+    """None if the monitor now does nothing at that point."""
+
+    @property
+    def fields(self) -> dict[str, tuple[Any, Any]]:
+        """Each that differs, as recorded and as replayed."""
+        if self.replayed is None:
+            return {}
+        old, new = _substance(self.recorded), _substance(self.replayed)
+        return {name: (old[name], new[name]) for name in old if old[name] != new[name]}
+
+
+class Replay:
+    """Raises `FindingError` if the protocol cannot be run. It need not be verified."""
+
+    def __init__(self, reader: Reader, workspace: Workspace | None = None) -> None:
+        header = reader.header
+        if header.mode not in list(Mode):
+            raise refusal(reader.path, f"has the unknown mode {header.mode}", "upgrade Interlock to run it")
+        protocol = admit(workspace or header.workspace(), force=True).protocol
+        self.referee = Referee(protocol, header.mode, header.settings)
+        self.owed = deque[Record]()
+        """What the last input caused, and the recording does not hold."""
+
+    def first_difference(self, records: Iterable[Record]) -> Difference | None:
+        for recorded in records:
+            if not (self.owed or recorded.derived):
+                self.owed += self.referee.apply(Call.of(recorded))
+            replayed = self.owed.popleft() if self.owed else None
+            if replayed is None or _substance(replayed) != _substance(recorded):
+                return Difference(recorded, replayed)
+        return None
+
+
+def _substance(record: Record) -> Mapping[str, Any]:
+    """Less its lines and wording, which change with a comment in the protocol or with a release."""
+    return {
+        "agent": record.agent,
+        "operation": record.operation,
+        "arguments": record.arguments,
+        "decision": record.decision,
+        "result": {key: value for key, value in record.result.items() if key not in _PROSE},
+        "findings": [alarm.code for alarm in record.findings],
+        "derived": record.derived,
+    }
