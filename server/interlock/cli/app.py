@@ -13,6 +13,7 @@ COMMANDS = (
     "trace",
     "stress",
     "run",
+    "serve",
     "replay",
     "repair",
     "new",

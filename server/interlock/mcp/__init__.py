@@ -1,5 +1,1 @@
-"""The adapter for coding agents: Interlock's commands as MCP tools."""
-
-from interlock.mcp.server import create_server
-
-__all__ = ["create_server"]
+"""The MCP adapters: Interlock's commands for coding agents, and in `team` the monitor for running ones."""

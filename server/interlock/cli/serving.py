@@ -1,0 +1,157 @@
+"""A served run from its start to its end, and what the user is told of it."""
+
+import asyncio
+import socket
+import sys
+from contextlib import AsyncExitStack, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+
+import typer
+
+from interlock.cli.running import exit_status, show_outcome
+from interlock.cli.status import ExitStatus
+from interlock.cli.terminal import Terminal
+from interlock.core import listed
+from interlock.mcp.team import web
+from interlock.mcp.team.hosting import Host
+from interlock.mcp.team.invitations import default_folder, invite
+from interlock.runtime.admission import Admission
+from interlock.runtime.claude.toolbox import Toolbox, load_toolbox
+from interlock.runtime.monitor import Happening, Monitor, Referee
+from interlock.runtime.operations import Mode
+from interlock.runtime.prompts import compile_prompts, own_prompt
+from interlock.runtime.recording import Record
+from interlock.runtime.resume import resume
+
+_NO_TLS = (
+    "warning: other machines can reach this server, and it has no TLS. Anyone on the network can read the "
+    "agents' tokens and messages. Prefer 127.0.0.1 behind an SSH tunnel or a TLS proxy."
+)
+_NO_GUARD = "warning: observe mode rejects nothing, so an agent can use the channels of another."
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    folder: Path
+    admission: Admission
+    mode: Mode
+    record: Path | None
+    tools: Path | None
+    host: str
+    port: int
+    tokens: Path | None
+    patience: float
+    stdio_agent: str | None
+
+
+async def hold(plan: Plan) -> ExitStatus:
+    """Raises `FindingError`."""
+    protocol, terminal = plan.admission.protocol, Terminal(stderr=plan.stdio_agent is not None)
+    with redirect_stdout(sys.stderr):
+        toolbox = load_toolbox(plan.tools, protocol.topology) if plan.tools else {}
+    prompts = _prompts(plan)
+    async with AsyncExitStack() as stack:
+        guests = [agent for agent in protocol.agents if agent != plan.stdio_agent]
+        listener = stack.enter_context(_listen(plan)) if guests else None
+        monitor, steps = await _monitor(plan, toolbox)
+        await stack.enter_async_context(monitor)
+        monitor.listeners.append(_Commentary(terminal).hear)
+        host = Host(monitor, prompts, toolbox)
+        if monitor.outcome:
+            terminal.say(f"The run in {plan.record} has already ended. For a new one, name another file.")
+        elif steps:
+            terminal.say(f"Resuming the run in {plan.record} after step {steps:,}.")
+        if listener:
+            address, files = (
+                web.Address.of(plan.host, listener.getsockname()),
+                plan.tokens or default_folder(plan.folder),
+            )
+            await stack.enter_async_context(
+                host.over_http(invite(files, guests, address.url), listener, address)
+            )
+            for warning in [_NO_TLS] * (not address.is_loopback) + [_NO_GUARD] * (plan.mode is Mode.OBSERVE):
+                Terminal(stderr=True).say(warning)
+            terminal.say(f"Serving {plan.folder} in {plan.mode} mode at {address.url}")
+            terminal.say("Give each agent's MCP client its own file, or `interlock serve --join FILE`:")
+            terminal.show(terminal.styled(f"  {files / agent}.json") for agent in guests)
+        return await _until_over(plan, monitor, host, terminal, is_resumed=steps > 0)
+
+
+async def _until_over(
+    plan: Plan, monitor: Monitor, host: Host, terminal: Terminal, *, is_resumed: bool
+) -> ExitStatus:
+    ended = asyncio.create_task(host.ended(plan.patience, is_resumed=is_resumed))
+    stdio = [asyncio.create_task(host.over_stdio(plan.stdio_agent))] if plan.stdio_agent else []
+    try:
+        await asyncio.wait([ended, *stdio], return_when=asyncio.FIRST_COMPLETED)
+    except asyncio.CancelledError:
+        _break_off(plan, monitor, terminal, "the server was interrupted")
+        raise
+    if not (ended.done() or monitor.outcome):
+        ended.cancel()
+        assert plan.stdio_agent
+        return _break_off(plan, monitor, terminal, f"the client of {plan.stdio_agent} closed the server")
+    outcome = await ended
+    show_outcome(outcome, plan.folder, terminal)
+    await asyncio.gather(host.linger(), *stdio)
+    return exit_status(outcome)
+
+
+def _break_off(plan: Plan, monitor: Monitor, terminal: Terminal, reason: str) -> ExitStatus:
+    """A recorded run is left open, to be resumed."""
+    if plan.record and not monitor.outcome:
+        active = [agent for agent in monitor.protocol.agents if monitor.referee.is_active(agent)]
+        terminal.say(f"paused: {reason} before {listed(active)} finished. The same command resumes the run.")
+        return ExitStatus.INCONCLUSIVE
+    if plan.stdio_agent:
+        monitor.leave(plan.stdio_agent, reason)
+    monitor.stop(reason)
+    assert monitor.outcome
+    show_outcome(monitor.outcome, plan.folder, terminal)
+    return exit_status(monitor.outcome)
+
+
+def _prompts(plan: Plan) -> dict[str, str]:
+    prompts = compile_prompts(plan.admission.protocol, plan.mode)
+    if plan.mode is not Mode.MEDIATED:
+        files = (own_prompt(plan.folder, agent, compiled) for agent, compiled in prompts.items())
+        prompts |= {file.agent: file.text for file in files if file}
+    return prompts
+
+
+def _listen(plan: Plan) -> socket.socket:
+    try:
+        return web.listen(plan.host, plan.port)
+    except (OSError, UnicodeError) as error:
+        reason = str(getattr(error, "strerror", None) or error).partition(" (")[0]
+        message = f"cannot listen on {plan.host}, port {plan.port}: {reason}"
+        raise typer.BadParameter(message, param_hint="--host or --port") from None
+
+
+async def _monitor(plan: Plan, toolbox: Toolbox) -> tuple[Monitor, int]:
+    """With the number of steps that it took over from the recording."""
+    tools = {name: tool.function for name, tool in toolbox.items()}
+    if plan.record:
+        return await resume(plan.record, plan.admission, folder=plan.folder, mode=plan.mode, tools=tools)
+    return Monitor(Referee(plan.admission.protocol, plan.mode, {"tools": sorted(tools)}), tools=tools), 0
+
+
+class _Commentary:
+    """Who comes and goes, and each fault as it is found. It shows nothing that agents tell each other."""
+
+    def __init__(self, terminal: Terminal) -> None:
+        self._terminal = terminal
+        self._joined: set[str] = set()
+
+    def hear(self, record: Record) -> None:
+        say, agent = self._terminal.say, record.agent
+        if record.operation == Happening.LEAVE:
+            say(f"{agent} has left: {record.arguments['reason']}")
+        elif agent and agent not in self._joined:
+            self._joined.add(agent)
+            say(f"{agent} has joined")
+        if record.status == "done" and record.operation in ("signal_done", "next_task"):
+            say(f"{agent} has finished")
+        for alarm in record.findings if agent else ():
+            say(f"{alarm.code}: {alarm.message}")

@@ -1,0 +1,104 @@
+"""One agent's calls, over a connection that may fail at any moment."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from interlock.runtime.monitor import Monitor, Reply
+
+_TIMEOUT_IS_NEWS = "receive_or_timeout", "call_tool"
+"""After a timeout of any other operation, nothing has changed."""
+
+
+@dataclass(eq=False)
+class _Request:
+    id: object
+    is_cancelled: bool = False
+
+
+@dataclass
+class _Call:
+    operation: str
+    arguments: Mapping[str, Any]
+    reply: asyncio.Task[Reply]
+    request: _Request
+    """The one that gets the reply."""
+
+    def is_for(self, operation: str, arguments: Mapping[str, Any]) -> bool:
+        return (self.operation, self.arguments) == (operation, arguments)
+
+    async def has_news(self) -> bool:
+        reply = await asyncio.shield(self.reply)
+        if reply["status"] == "error":
+            return bool(reply["error"] == "tool_failed")
+        return reply["status"] != "timeout" or self.operation in _TIMEOUT_IS_NEWS
+
+
+class Seat:
+    """A cancelled call stops waiting. If it has taken effect, its reply is kept for the agent's next call."""
+
+    def __init__(self, monitor: Monitor, agent: str) -> None:
+        self.agent = agent
+        self.last_seen: float | None = None
+        self.has_heard_the_end = False
+        self._monitor = monitor
+        self._turn = asyncio.Lock()
+        self._requests: list[_Request] = []
+        self._last: _Call | None = None
+
+    @property
+    def is_calling(self) -> bool:
+        return bool(self._requests)
+
+    async def call(self, request_id: object, operation: str, arguments: Mapping[str, Any]) -> Reply:
+        if self._last and self._last.is_for(operation, arguments) and operation not in _TIMEOUT_IS_NEWS:
+            # If that call still waits, its connection may be dead without our knowing.
+            self._monitor.expire(self.agent)
+        request = _Request(request_id)
+        self._requests.append(request)
+        self.last_seen = time.monotonic()
+        try:
+            async with self._turn:
+                reply = await self._answer(request, operation, arguments)
+        except asyncio.CancelledError:
+            self._cancel(request)
+            raise
+        finally:
+            self._requests.remove(request)
+            self.last_seen = time.monotonic()
+        self.has_heard_the_end = reply["status"] == "done" or self._monitor.outcome is not None
+        return reply
+
+    def cancel(self, request_id: object) -> None:
+        """Also for a request that has just been answered: its client has thrown the answer away."""
+        for request in [*self._requests, *([self._last.request] if self._last else ())]:
+            if request.id == request_id:
+                self._cancel(request)
+
+    def _cancel(self, request: _Request) -> None:
+        request.is_cancelled = True
+        if self._last and self._last.request is request:
+            self._monitor.expire(self.agent)
+
+    async def _answer(self, request: _Request, operation: str, arguments: Mapping[str, Any]) -> Reply:
+        call = self._last
+        is_owed = call and call.request.is_cancelled and await call.has_news()
+        if request.is_cancelled:
+            return {"status": "error", "error": "cancelled", "message": "this call was not made"}
+        if call and is_owed:
+            call.request = request
+        else:
+            # A task of its own, so that its reply outlives the request.
+            task = asyncio.create_task(self._monitor.call(self.agent, operation, arguments))
+            call = self._last = _Call(operation, arguments, task, request)
+        reply = await asyncio.shield(call.reply)
+        if call.is_for(operation, arguments):
+            return reply
+        return {
+            "status": "error",
+            "error": "missed_reply",
+            "message": f"This call was not made. You did not hear that your {call.operation} took effect.",
+            "missed": {"operation": call.operation, "arguments": call.arguments, "reply": reply},
+        }
