@@ -41,6 +41,7 @@ async function show({ files, warnings }: Prompts, forced: boolean): Promise<void
   }
   if (forced) doubts.push("The protocol is not verified.");
   const summary = `Prompts up to date: ${files.length - kept.length} of ${files.length}.`;
-  if (doubts.length > 0) void window.showWarningMessage(headline([summary, ...doubts].join(" ")));
+  // Only a message with a button is shown in full.
+  if (doubts.length > 0) void window.showWarningMessage(headline([summary, ...doubts].join(" ")), "OK");
   else void window.showInformationMessage(summary);
 }

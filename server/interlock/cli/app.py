@@ -12,6 +12,7 @@ COMMANDS = (
     "check",
     "trace",
     "stress",
+    "prompts",
     "run",
     "serve",
     "replay",

@@ -1,7 +1,5 @@
 """`interlock design`."""
 
-import os
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,15 +9,12 @@ from interlock.cli.render import ResultView, show_refusal
 from interlock.cli.spinner import Spinner
 from interlock.cli.status import ExitStatus
 from interlock.cli.terminal import Terminal
-from interlock.core import MAX_BYTES, Control, FindingError, counted
+from interlock.cli.texts import text_or_file
+from interlock.core import Control, FindingError, counted
 from interlock.llm import ModelSettings
-from interlock.protocol.files import text_of
 
 if TYPE_CHECKING:
     from interlock.repair.design import Design
-
-# A name with more spaces than this is a sentence that ends in a file's name.
-_LIKE_A_PATH = re.compile(r"[\w./\\:~-]+|(\S+ ){0,2}\S+\.(md|txt)", re.ASCII)
 
 
 def design(
@@ -36,7 +31,7 @@ def design(
     """
     from interlock.repair.design import design as design_into  # Too slow to import for the sake of --help.
 
-    text = _text(description)
+    text = text_or_file(description, "DESCRIPTION")
     try:
         with Spinner(output) as spinner:
             made = design_into(text, output, ModelSettings(), Control(report=spinner.report))
@@ -46,25 +41,6 @@ def design(
     _show(made, output)
     if not made.finished:
         raise typer.Exit(ExitStatus.INVALID if made.failure else ExitStatus.VIOLATED)
-
-
-def _text(argument: str) -> str:
-    text = argument
-    if os.path.lexists(argument) or _LIKE_A_PATH.fullmatch(argument):
-        try:
-            with Path(argument).open("rb") as file:
-                text = text_of(repr(argument), file.read(MAX_BYTES + 1))
-        except OSError as error:
-            raise _bad(f"{argument!r} cannot be read: {error.strerror}") from None
-        except FindingError as error:
-            raise _bad(error.finding.message) from None
-    if not text.strip():
-        raise _bad("it is empty")
-    return text
-
-
-def _bad(problem: str) -> typer.BadParameter:
-    return typer.BadParameter(f"{problem}; give a few sentences, or a text file", param_hint="DESCRIPTION")
 
 
 def _show(made: "Design", folder: Path) -> None:

@@ -3,8 +3,9 @@
 import asyncio
 import json
 import secrets
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,7 +13,9 @@ from interlock.cli.admitting import ForceOption, admitted, refuse
 from interlock.cli.output import print_plain
 from interlock.cli.running import ModeOption, RecordOption, exit_status, outcome_json, show_outcome
 from interlock.cli.terminal import Terminal
-from interlock.core import FindingError
+from interlock.cli.texts import text_or_file
+from interlock.core import FindingError, counted
+from interlock.llm import Limits
 from interlock.protocol import SPEC_FILE
 from interlock.report import failed
 from interlock.runtime.admission import Admission
@@ -21,9 +24,27 @@ from interlock.runtime.operations import Mode
 from interlock.runtime.recording import Header, Writer
 from interlock.runtime.simulation import Simulation
 
+_LIMITS = Limits()
+
 
 def run(
     path: Annotated[Path, typer.Argument(metavar="PATH", readable=False, help="The workspace.")] = Path(),
+    task: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TEXT", help="What the team is to do, or a file that says so. [default: description.md]"
+        ),
+    ] = None,
+    tools: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", readable=False, help="Python with a function for each tool of ir.json."),
+    ] = None,
+    max_turns: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help=f"For each agent. [default: {_LIMITS.turns}]")
+    ] = None,
+    max_tokens: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help=f"For each agent. [default: {_LIMITS.tokens}]")
+    ] = None,
     simulate: Annotated[bool, typer.Option("--simulate", help="Use simulated agents, and no model.")] = False,
     seed: Annotated[
         int | None, typer.Option(metavar="N", min=0, help="Fixes a simulation. [default: a random one]")
@@ -37,26 +58,41 @@ def run(
     force: ForceOption = False,
     to_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Run the agents under the monitor.
+    """Run the agents under the monitor, each driven by Claude or simulated.
 
     The protocol must be verified.
 
     Exits 0 if every agent finishes, 1 on a violation, 2 if the run cannot start, and 3 if it is stopped.
     """
-    if not simulate:
-        raise typer.BadParameter("only simulated agents can be run", param_hint="--simulate")
+    for_claude = {"--task": task, "--tools": tools, "--max-turns": max_turns, "--max-tokens": max_tokens}
+    for flag, value in (for_claude if simulate else {"--seed": seed, "--error-rate": error_rate}).items():
+        if value is not None:
+            problem = "it cannot be combined with --simulate" if simulate else "it needs --simulate"
+            raise typer.BadParameter(problem, param_hint=flag)
     if not 0 <= (error_rate or 0) < 1:
         raise typer.BadParameter("give a number from 0 to below 1", param_hint="--error-rate")
+    task = None if task is None else text_or_file(task, "--task")
     folder, admission = admitted(path, force, to_json)
-    seed = secrets.randbelow(1_000_000) if seed is None else seed
+    more: dict[str, Any]
     try:
-        outcome = _simulated(admission, folder, mode, seed, error_rate or 0, record)
+        if simulate:
+            seed = secrets.randbelow(1_000_000) if seed is None else seed
+            outcome = _simulated(admission, folder, mode, seed, error_rate or 0, record)
+            remark, more = f"simulated with seed {seed}", {"seed": seed}
+        else:
+            from interlock.cli.run_claude import run_team, team_for  # The SDK takes seconds to import.
+
+            limits = Limits(max_turns or _LIMITS.turns, max_tokens or _LIMITS.tokens)
+            team = team_for(admission, folder, mode, task, tools, limits)
+            outcome = run_team(team, admission, folder, mode, record)
+            remark = f"{counted(team.turns, 'turn')}, {team.tokens}"
+            more = {"turns": team.turns, "tokens": asdict(team.tokens)}
     except FindingError as error:
         refuse(folder, failed(error, SPEC_FILE), to_json)
     if to_json:
-        print_plain(json.dumps(outcome_json(outcome, folder, mode, seed=seed), indent=2))
+        print_plain(json.dumps(outcome_json(outcome, folder, mode, **more), indent=2))
     else:
-        show_outcome(outcome, folder, Terminal(), f"simulated with seed {seed}")
+        show_outcome(outcome, folder, Terminal(), remark)
     raise typer.Exit(exit_status(outcome))
 
 

@@ -100,6 +100,7 @@ class Code(StrEnum):
 
     # The check itself
     TOOLCHAIN = "toolchain", _INVALID, "Java or TLC cannot be run"
+    CANNOT_RUN = "cannot-run", _INVALID, "The agents cannot be prompted or started"
     TLC_ERROR = "tlc-error", _INVALID, "TLC or its translator refused the protocol"
     INTERNAL_ERROR = "internal-error", _INVALID, "Interlock itself failed"
     ENGINES_DISAGREE = "engines-disagree", _DOUBT, "The explorer and TLC contradict each other"

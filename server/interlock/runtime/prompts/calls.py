@@ -66,10 +66,11 @@ class Calls:
 
     def label(self, message: Expr) -> bool | int | str | None:
         """None if it is computed."""
+        message = self._phrases.opened(message)
         return self._phrases.constant(written_label(message) or message)
 
     def _send(self, do: Do) -> Iterator[str]:
-        channel, (message,) = do.target, do.operands
+        channel, message = do.target, self._phrases.opened(do.operands[0])
         assert isinstance(channel, Channel)
         post = call_text("post_content", Blank("CONTENT"))
         if (label := self.label(message)) in channel.content_labels:

@@ -5,7 +5,17 @@ from collections.abc import Iterable, Iterator
 
 from interlock.core import listed
 from interlock.pluscal.config import MODEL_VALUE
-from interlock.pluscal.expressions import Apply, Binder, Call, Definition, Expr, Let, Literal, Name
+from interlock.pluscal.expressions import (
+    Apply,
+    Binder,
+    Call,
+    Definition,
+    Expr,
+    Let,
+    Literal,
+    Name,
+    substitute,
+)
 from interlock.protocol import Protocol
 from interlock.protocol.constants import unfold
 from interlock.protocol.standard import DONE, FREE
@@ -67,6 +77,7 @@ _FIELDS = {
     "ran": "the keys for which {} has taken effect",
     "ran_twice": "the keys for which {} has taken effect more than once",
 }
+_SHORT_LIST = 8
 _BRACKETED = ("finite_set_literal", "tuple_literal", "record_literal", "index", "boolean_set", MODEL_VALUE)
 
 
@@ -95,6 +106,15 @@ class Phrases:
                 return self._agent
         return None
 
+    def opened(self, expr: Expr) -> Expr:
+        """What a definition stands for, if that is a record."""
+        definitions = self._protocol.definitions
+        body = unfold(expr, definitions)
+        if isinstance(expr, Call) and (definition := definitions.get(expr.operator.name)):
+            names = (parameter.name for parameter in definition.parameters)
+            body = substitute(definition.body, dict(zip(names, expr.arguments, strict=False)))
+        return body if isinstance(body, Apply) and body.form == "record_literal" else expr
+
     def condition(self, expr: Expr, holds: bool = True) -> str:
         """A clause which says that `expr` holds, or that it does not."""
         match expr:
@@ -109,12 +129,16 @@ class Phrases:
                 return f"the tool {self.value(base)} is {'listed' if holds else 'removed'}"
             case Apply(form="implies" | "iff" | "equiv") | Binder(form="forall" | "exists"):
                 return self.value(expr) if holds else f"it is not so that ({self.value(expr)})"
+            case Let(body=body, definitions=definitions):
+                return f"{self._clause(body, holds)}, where {listed(map(self.meaning, definitions))}"
         return f"{self._part(expr)} is {as_json(holds)}"
 
     def value(self, expr: Expr) -> str:
         if (constant := self.constant(expr)) is not None:
             return as_json(constant)
         match expr:
+            case Name() if self._is_short_list(listing := unfold(expr, self._protocol.definitions)):
+                return self.value(listing)
             case Name(name=name):
                 self.names[name] = None
                 return named(target.id if (target := self._target(expr)) else name)
@@ -214,8 +238,8 @@ class Phrases:
             ):
                 effect = "has taken effect" if verb == "is in" else "has not taken effect"
                 return f"{self.value(tool)} {effect} for the key {self._part(left)}"
-        subject = f"the free units of {named(target.id)}" if isinstance(target, Resource) else ""
-        return f"{f'the number of {subject}' if subject else self._part(left)} {verb} {self._part(right)}"
+        subject = f"the number of free units of {named(target.id)}" if isinstance(target, Resource) else ""
+        return f"{subject or self._part(left)} {verb} {self._part(right)}"
 
     def _clause(self, expr: Expr, holds: bool = True) -> str:
         """A condition within another."""
@@ -229,13 +253,19 @@ class Phrases:
     def _part(self, expr: Expr) -> str:
         """A value within another."""
         match expr:
-            case Literal() | Name():
+            case Literal() | Name() | Apply(form="prev_func_val"):
                 return self.value(expr)
             case Call(operator=Name(name=name)) if name not in ("Append", "Tail", "SubSeq"):
                 return self.value(expr)
             case Apply(form=form) if form in _BRACKETED:
                 return self.value(expr)
         return f"({self.value(expr)})"
+
+    def _is_short_list(self, expr: Expr) -> bool:
+        match expr:
+            case Apply(form="finite_set_literal" | "tuple_literal", arguments=parts):
+                return len(parts) <= _SHORT_LIST and all(self.constant(part) is not None for part in parts)
+        return False
 
     def _values(self, parts: Iterable[Expr]) -> str:
         return ", ".join(map(self._part, parts))

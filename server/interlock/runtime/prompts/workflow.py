@@ -136,7 +136,7 @@ class Workflow:
                 yield Line(f"Let {named(item.name)} be {phrases.value(item.value)}.")
             case Pick():
                 yield from self._peek(item, step)
-                declare = f" Then call {call_text('choose', step, Blank('VALUE'))} with your choice, as text."
+                declare = f" Then call {call_text('choose', step, Blank('VALUE'))}, with that as a string."
                 text = f"Choose {named(item.name)} from {phrases.value(item.value)}, as your work suggests."
                 yield Line(text + declare * (not _is_sent(item, rest)))
             case tree.Assign() if not (habits.read | habits.shared).isdisjoint(assigned(item)):

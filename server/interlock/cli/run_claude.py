@@ -1,0 +1,71 @@
+"""The part of `interlock run` that puts Claude in each agent's place."""
+
+import asyncio
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from interlock.cli.terminal import Terminal
+from interlock.core import Code, Finding, FindingError, Source, listed
+from interlock.llm import Limits, ModelError, ModelSettings
+from interlock.protocol.files import read_text
+from interlock.runtime.admission import Admission
+from interlock.runtime.claude import Team, load_toolbox, tool_ids
+from interlock.runtime.monitor import Monitor, Outcome, Referee
+from interlock.runtime.operations import Mode
+from interlock.runtime.prompts import Standing, compile_prompts, own_prompt, prompts_folder
+from interlock.runtime.recording import END, Header, Record, Writer
+from interlock.runtime.recording.words import words_of
+
+_TASK_FILE = "description.md"
+
+
+def team_for(
+    admission: Admission, folder: Path, mode: Mode, task: str | None, tools: Path | None, limits: Limits
+) -> Team:
+    """Says on standard error which of the user's files it takes up. Raises FindingError."""
+    terminal, topology = Terminal(stderr=True), admission.protocol.topology
+    prompts = compile_prompts(admission.protocol, mode)
+    for agent, compiled in prompts.items() if mode is not Mode.MEDIATED else ():
+        if file := own_prompt(folder, agent, compiled):
+            if file.standing is Standing.EDITED_AND_OUTDATED and admission.verified:
+                detail = "bring it up to date and delete its last line, or move it away, or use --force"
+                raise _refusal(f"the steps of {agent} have changed since you edited {file.path}", detail)
+            terminal.say(f"{agent} has your prompt, {file.path}")
+            prompts[agent] = file.text
+    described = prompts_folder(folder).with_name(_TASK_FILE)
+    if task is None and (task := read_text(described)):
+        terminal.say(f"The task is {described}")
+    if not tools and (unbound := tool_ids(topology)):
+        terminal.say(f"There is no --tools, so nothing will really be done by {listed(unbound, 'or')}.")
+    with redirect_stdout(sys.stderr):
+        toolbox = load_toolbox(tools, topology) if tools else {}
+    try:
+        return Team(prompts, task or "", toolbox, limits, ModelSettings())
+    except ModelError as error:
+        raise _refusal(str(error), "--simulate needs no model") from None
+
+
+def run_team(team: Team, admission: Admission, folder: Path, mode: Mode, record: Path | None) -> Outcome:
+    """Each step, and whatever the user's tools print, goes to standard error. Raises FindingError."""
+    terminal = Terminal(stderr=True)
+    width = max(map(len, admission.protocol.agents))
+
+    def show(step: Record) -> None:
+        if step.operation != END:
+            terminal.say(f"{step.step:>4}. {step.agent:<{width}}  {words_of(step)}")
+
+    async def run() -> Outcome:
+        referee = Referee(admission.protocol, mode, {"tools": sorted(team.functions)})
+        header = Header.of(admission.workspace, mode.value, referee.settings)
+        writer = Writer.create(record, header, folder) if record else None
+        async with Monitor(referee, writer, tools=team.functions) as monitor:
+            monitor.listeners.append(show)
+            return await team.run(monitor)
+
+    with redirect_stdout(sys.stderr):
+        return asyncio.run(run())
+
+
+def _refusal(message: str, detail: str) -> FindingError:
+    return FindingError(Finding(Code.CANNOT_RUN, message, Source("", "").span(), detail))

@@ -1,0 +1,81 @@
+"""One agent's life: its conversation with Claude, and the calls that come of it."""
+
+import json
+from typing import Any
+
+from interlock.llm import LimitError, ModelError, ToolResult
+from interlock.llm.conversation import Conversation
+from interlock.protocol.acts import Act
+from interlock.runtime.claude.offer import Offer
+from interlock.runtime.monitor import Agent, Reply
+from interlock.runtime.operations import Mode
+
+_NEXT_TASK = "next_task"
+_GIVES_UP = (Act.RECEIVE_OR_TIMEOUT, Act.CALL_TOOL)
+"""After a timeout, any other call is made again without a turn being spent on it."""
+_RUN_IS_OVER = ("deadlock", "stopped")
+_MENDABLE = ("bad_call", "protocol_violation", "out_of_order", "cannot_terminate", "not_ready", "tool_failed")
+_LAST_WORDS = 200
+_REMINDER = """\
+You have not finished, and nobody reads this text. The others may be waiting for you. Make your next call. \
+If you will not go on, say why, and make no call."""
+
+
+class Driver:
+    def __init__(self, agent: Agent, mode: Mode, offer: Offer, conversation: Conversation) -> None:
+        self._agent, self._mode, self._offer, self._conversation = agent, mode, offer, conversation
+        self._is_over = False
+        self._was_reminded = False
+        self._named_tool: object = None
+        """The tool whose arguments a mediated agent has been asked for."""
+
+    async def live(self, task: str) -> None:
+        """Unless the agent finishes, the monitor is told that it has left, and why."""
+        try:
+            text = await self._opening(task)
+            while not self._is_over:
+                words = " ".join((await self._conversation.ask(text, self._use)).split())
+                if self._was_reminded and not self._is_over:
+                    self._leave("Claude stopped calling tools" + (words and f": {words[:_LAST_WORDS]}"))
+                text, self._was_reminded = _REMINDER, True
+        except (ModelError, LimitError) as error:
+            self._leave(str(error))
+
+    async def _opening(self, task: str) -> str:
+        parts = [f"The team's task:\n\n{task}"] if task else []
+        if self._mode is not Mode.MEDIATED:
+            return "\n\n".join([*parts, "Begin."])
+        first = await self._use(_NEXT_TASK, {})
+        return "\n\n".join([*parts, f"Your first task: {json.dumps(first.content, ensure_ascii=False)}"])
+
+    async def _use(self, name: str, given: dict[str, Any]) -> ToolResult:
+        operation, arguments = self._offer.call_for(name, given)
+        calls_tool = operation in (Act.CALL_TOOL, Act.ISSUE)
+        tool = self._named_tool if operation == _NEXT_TASK else calls_tool and arguments.get("tool_id")
+        if problem := self._offer.problem(tool, arguments.get("arguments")):
+            return ToolResult({"status": "error", "error": "bad_call", "message": problem}, failed=True)
+        reply = await self._agent.call(operation, arguments)
+        while reply["status"] == "timeout" and operation not in _GIVES_UP:
+            reply = await self._agent.call(operation, {} if operation == _NEXT_TASK else arguments)
+        failed = reply["status"] == "error"
+        if failed:
+            self._weigh(reply)
+        else:
+            self._was_reminded = False
+            self._is_over = reply["status"] == "done"
+            self._named_tool = reply.get("tool") if operation == _NEXT_TASK else self._named_tool
+        return ToolResult(reply, failed, self._is_over)
+
+    def _weigh(self, rejection: Reply) -> None:
+        """Where the protocol is followed step by step, a call that would cause a fault leaves no way on."""
+        error, is_strict = rejection["error"], self._mode in (Mode.ORDER, Mode.MEDIATED)
+        if error in _RUN_IS_OVER:
+            self._is_over = True
+        elif error == "correction_limit":
+            self._leave(f"it kept making calls that the protocol does not allow: {rejection['message']}")
+        elif is_strict and error not in _MENDABLE:
+            self._leave(f"its next step would be a fault: {rejection['message']}")
+
+    def _leave(self, reason: str) -> None:
+        self._agent.leave(reason)
+        self._is_over = True

@@ -1,0 +1,46 @@
+"""Claude as every agent of a protocol."""
+
+from collections.abc import Mapping
+from contextlib import AsyncExitStack
+
+from interlock.llm import Limits, ModelSettings, Tokens
+from interlock.llm.client import Client
+from interlock.llm.conversation import Conversation
+from interlock.runtime.claude.driver import Driver
+from interlock.runtime.claude.offer import Offer
+from interlock.runtime.claude.toolbox import Toolbox
+from interlock.runtime.monitor import Agent, Monitor, Outcome
+
+
+class Team:
+    """Raises ModelError at once if there is no key, so that no run is begun for nothing."""
+
+    def __init__(
+        self, prompts: Mapping[str, str], task: str, toolbox: Toolbox, limits: Limits, settings: ModelSettings
+    ) -> None:
+        self._prompts, self._task, self._toolbox, self._limits = prompts, task, toolbox, limits
+        self._clients = {agent: Client(settings) for agent in prompts}
+        self.functions = {name: tool.function for name, tool in toolbox.items()}
+        """The `tools` that its monitor must be given."""
+        for client in self._clients.values():
+            client.connect()
+
+    @property
+    def turns(self) -> int:
+        return sum(client.rounds for client in self._clients.values())
+
+    @property
+    def tokens(self) -> Tokens:
+        return sum((client.tokens for client in self._clients.values()), Tokens())
+
+    async def run(self, monitor: Monitor) -> Outcome:
+        async def live(agent: Agent) -> None:
+            offer = Offer(monitor.protocol, monitor.mode, agent.id, self._toolbox)
+            instructions = "\n\n".join([self._prompts[agent.id].strip(), *offer.notes()])
+            conversation = Conversation(self._clients[agent.id], instructions, offer.forms, self._limits)
+            await Driver(agent, monitor.mode, offer, conversation).live(self._task)
+
+        async with AsyncExitStack() as clients:
+            for client in self._clients.values():
+                await clients.enter_async_context(client)
+            return await monitor.run(dict.fromkeys(self._clients, live))

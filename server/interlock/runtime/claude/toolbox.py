@@ -1,0 +1,107 @@
+"""The user's own tools, from a Python file that they name."""
+
+import inspect
+import sys
+import traceback
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import wraps
+from importlib.machinery import SourceFileLoader
+from importlib.util import module_from_spec, spec_from_loader
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from pydantic import ValidationError, validate_call
+
+from interlock.core import Code, Finding, FindingError, Source, listed
+from interlock.llm import ToolForm
+from interlock.llm.functions import form_of
+from interlock.topology import Topology
+from interlock.topology.model import tla_name
+
+_KEY = "key"
+_MODULE = "interlock_tools"
+
+
+@dataclass(frozen=True, slots=True)
+class UserTool:
+    form: ToolForm
+    function: Callable[..., Any]
+    """It turns JSON into what the type hints ask for."""
+    problem: Callable[[Mapping[str, Any]], str]
+    """What is wrong with some arguments, if anything. It runs nothing."""
+
+
+Toolbox = Mapping[str, UserTool]
+"""By the tool's id in `ir.json`."""
+
+
+def tool_ids(topology: Topology) -> list[str]:
+    own = (name for agent in topology.agents for name in agent.tools)
+    return list(dict.fromkeys([*(tool.id for tool in topology.tools), *own]))
+
+
+def load_toolbox(path: Path, topology: Topology) -> Toolbox:
+    """Runs the file, which must have a function for each tool that `ir.json` names. Raises FindingError."""
+    module, declared = _imported(path), {tool.id for tool in topology.tools}
+    functions = {name: getattr(module, tla_name(name), None) for name in tool_ids(topology)}
+    if missing := [tla_name(name) for name, function in functions.items() if not callable(function)]:
+        raise _refusal(
+            path, f"has no function {listed(missing, 'or')}", "it needs one for each tool of ir.json"
+        )
+    toolbox = {}
+    for name, function in functions.items():
+        try:
+            toolbox[name] = _tool(name, function, has_key=name in declared)
+        except Exception as error:
+            reason = str(error).partition("\n")[0]
+            detail = "give it named parameters, with type hints that JSON can hold"
+            raise _refusal(path, f"cannot offer {tla_name(name)} as a tool: {reason}", detail) from None
+    return toolbox
+
+
+def _imported(path: Path) -> ModuleType:
+    if not path.is_file():
+        raise _refusal(path, "is not a file" if path.exists() else "does not exist", "name a Python file")
+    loader = SourceFileLoader(_MODULE, str(path))
+    spec = spec_from_loader(_MODULE, loader)
+    assert spec
+    module = sys.modules[_MODULE] = module_from_spec(spec)
+    sys.path.append(str(path.resolve().parent))  # So that it can import its neighbours.
+    try:
+        exec(loader.source_to_code(loader.get_data(str(path)), str(path)), vars(module))  # Leaves no .pyc.
+    except (Exception, SystemExit) as error:
+        lines = [
+            each.lineno for each in traceback.extract_tb(error.__traceback__) if each.filename == str(path)
+        ]
+        where = f" at line {lines[-1]}" if lines else ""
+        raise _refusal(path, f"raised {type(error).__name__}{where}: {error}", "") from None
+    return module
+
+
+def _tool(name: str, function: Any, *, has_key: bool) -> UserTool:
+    """The monitor gives a declared tool its `key`, so the model is not asked for one."""
+    parameters = inspect.signature(function).parameters
+    if any(each.kind in (each.POSITIONAL_ONLY, each.VAR_POSITIONAL) for each in parameters.values()):
+        raise TypeError("it has a parameter that cannot be passed by name")
+    form, hides_key = form_of(name, function), has_key and _KEY in parameters
+    if hides_key:
+        properties = {each: schema for each, schema in form.schema["properties"].items() if each != _KEY}
+        required = [each for each in form.schema.get("required", ()) if each != _KEY]
+        form = replace(form, schema={**form.schema, "properties": properties, "required": required})
+    convert = validate_call(wraps(function)(lambda **arguments: arguments))
+
+    def problem(arguments: Mapping[str, Any]) -> str:
+        try:
+            convert(**arguments)
+        except ValidationError as invalid:
+            errors = (each for each in invalid.errors() if not (hides_key and each["loc"][:1] == (_KEY,)))
+            return "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in errors)
+        return ""
+
+    return UserTool(form, validate_call(function), problem)
+
+
+def _refusal(path: Path, problem: str, detail: str) -> FindingError:
+    return FindingError(Finding(Code.CANNOT_RUN, f"{path} {problem}", Source("", "").span(), detail))
