@@ -45,7 +45,7 @@ export const recordingRequest = new RequestType<
     trace: Trace;
     remarks: string[];
     revision: string;
-    files: Record<string, string>;
+    files: { name: string; text: string }[];
     workspace: string | null;
   },
   void

@@ -141,9 +141,9 @@ export class RecordingPanel implements Disposable {
   }
 
   /** Makes the recorded text something that an editor can open. */
-  private keep(recording: Uri, revision: string, files: Record<string, string>): Uri {
+  private keep(recording: Uri, revision: string, files: { name: string; text: string }[]): Uri {
     const folder = Uri.from({ scheme: SCHEME, path: `/${basename(recording.fsPath)}`, query: revision });
-    for (const [name, text] of Object.entries(files)) {
+    for (const { name, text } of files) {
       this.texts.set(Uri.joinPath(folder, name).toString(), text);
     }
     return Uri.joinPath(folder, TOPOLOGY);

@@ -114,7 +114,7 @@ def finding_lines(finding: Finding, folder: Path, terminal: Terminal) -> Iterato
 
     below += _step_lines(finding.trace.steps if finding.trace else (), terminal)
     below += [terminal.styled(_wait_sentence(wait)) for wait in other_waits(finding)]
-    below += [terminal.styled(note.text) + _where(note.span, span, terminal) for note in finding.notes]
+    below += _note_lines(finding, terminal)
     below += [
         terminal.styled("fix", "bold green") + terminal.styled(f": {fix.title}") for fix in finding.fixes
     ]
@@ -122,6 +122,17 @@ def finding_lines(finding: Finding, folder: Path, terminal: Terminal) -> Iterato
         first, *rest = terminal.wrapped(entry, len(margin) + 4)
         yield Text(f"{margin} ") + first
         yield from (Text(f"{margin}    ") + line for line in rest)
+
+
+def _note_lines(finding: Finding, terminal: Terminal) -> list[Text]:
+    """None, if the steps above have said it all."""
+    steps = [step for _, step in _shown(finding.trace.steps if finding.trace else ())]
+    said = [(step.span.line, f"{step.agent} {step.text}") for step in steps]
+    if all(
+        any(line == n.span.line and text.startswith(n.text) for line, text in said) for n in finding.notes
+    ):
+        return []
+    return [terminal.styled(note.text) + _where(note.span, finding.span, terminal) for note in finding.notes]
 
 
 def _wait_sentence(wait: Wait) -> str:
@@ -141,10 +152,14 @@ def _where(span: Span, origin: Span, terminal: Terminal) -> Text:
     )
 
 
-def _step_lines(steps: Sequence[Step], terminal: Terminal) -> list[Text]:
-    """A long run loses its middle, but never a fault."""
+def _shown(steps: Sequence[Step]) -> list[tuple[int, Step]]:
+    """With their numbers. A long run loses its middle, but never a fault."""
     middle = range(_FIRST_STEPS + 1, len(steps) - _LAST_STEPS + 1)
-    shown = [(n, step) for n, step in enumerate(steps, 1) if step.fault or n not in middle or len(middle) < 2]
+    return [(n, step) for n, step in enumerate(steps, 1) if step.fault or n not in middle or len(middle) < 2]
+
+
+def _step_lines(steps: Sequence[Step], terminal: Terminal) -> list[Text]:
+    shown = _shown(steps)
     agents = _column([terminal.printable(step.agent) for _, step in shown])
     texts = _column([terminal.printable(step.text) for _, step in shown])
     digits = len(str(len(steps)))

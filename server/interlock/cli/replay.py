@@ -66,10 +66,8 @@ def _lines_of(difference: Difference) -> Iterator[str]:
     yield f"step {recorded.step}"
     yield f"  recorded: {_told(recorded)}"
     yield f"  replayed: {_told(replayed) if replayed else 'nothing happens'}"
-    if replayed and words_of(recorded) == words_of(replayed):
-        for name, (old, new) in difference.fields.items():
-            yield f"  {name} was {_short(old)}"
-            yield f"  {name} is  {_short(new)}"
+    for name, (old, new) in difference.fields.items():
+        yield f"  {name}: {_short(old)} is now {_short(new)}"
 
 
 def _told(record: Record) -> str:

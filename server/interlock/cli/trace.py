@@ -12,6 +12,7 @@ from interlock.cli.paths import require_workspace
 from interlock.cli.render import ResultView, show_refusal, show_remarks
 from interlock.cli.spinner import Spinner
 from interlock.cli.status import ExitStatus
+from interlock.cli.stress import require_budget
 from interlock.cli.terminal import Terminal
 from interlock.core import Code, Control, Finding, FindingError, Source, Trace, Verdict, counted
 from interlock.protocol import CONFIG_FILE, SPEC_FILE, TOPOLOGY_FILE, read_workspace
@@ -19,6 +20,7 @@ from interlock.report import Caption, caption_of
 from interlock.report.html import SIGNATURE, as_html
 from interlock.report.mermaid import as_mermaid
 from interlock.runtime.recording.telling import Telling
+from interlock.stress import conclusion, stress
 
 _DEFAULTS = Options()
 
@@ -32,6 +34,9 @@ def trace(
         typer.Option("--output", "-o", metavar="FILE", help="Where to write it. [default: trace.html]"),
     ] = None,
     mermaid: Annotated[bool, typer.Option("--mermaid", help="Print a Mermaid diagram instead.")] = False,
+    budget: Annotated[
+        int | None, typer.Option(metavar="N", help="Show the cheapest break that stress finds within this.")
+    ] = None,
     engine: Annotated[Engine, typer.Option(help="Which engines search.")] = _DEFAULTS.engine,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The time limit.")] = _DEFAULTS.timeout,
 ) -> None:
@@ -41,11 +46,19 @@ def trace(
     """
     if not 0 < timeout < math.inf:
         raise typer.BadParameter("give a number of seconds above 0", param_hint="--timeout")
+    is_recording = path.is_file() and path.name not in (TOPOLOGY_FILE, SPEC_FILE, CONFIG_FILE)
+    if budget is not None:
+        require_budget(budget)
+        if is_recording or engine is Engine.TLC:
+            raise typer.BadParameter(
+                "only the explorer injects faults, in a workspace", param_hint="--budget"
+            )
     try:
-        if path.is_file() and path.name not in (TOPOLOGY_FILE, SPEC_FILE, CONFIG_FILE):
+        if is_recording:
             shown, caption = _recorded(path)
         else:
-            shown, caption = _schedule(require_workspace(path), Options(engine=engine, timeout=timeout))
+            options = Options(engine=engine, timeout=timeout)
+            shown, caption = _schedule(require_workspace(path), options, budget)
         text = (as_mermaid if mermaid else as_html)(shown, caption)
         if mermaid and not output:
             print_plain(text.rstrip("\n"))
@@ -67,14 +80,18 @@ def _recorded(file: Path) -> tuple[Trace, Caption]:
     return telling.told()
 
 
-def _schedule(folder: Path, options: Options) -> tuple[Trace, Caption]:
+def _schedule(folder: Path, options: Options, budget: int | None) -> tuple[Trace, Caption]:
     """The gravest finding's. Without any, it says why and ends the command."""
     with Spinner(folder) as spinner:
-        result = check(read_workspace(folder), options, Control(report=spinner.report))
+        workspace, control = read_workspace(folder), Control(report=spinner.report)
+        stressed = stress(workspace, budget, options, control) if budget else None
+        result = stressed.result if stressed else check(workspace, options, control)
+    terminal = Terminal(stderr=True)
+    if stressed:
+        terminal.say(conclusion(stressed))
     for finding in result.findings:
         if finding.trace:
             return finding.trace, caption_of(finding)
-    terminal = Terminal(stderr=True)
     ResultView(folder, terminal, None).show_last(result)
     terminal.say("There is no schedule to show, so nothing was written.")
     verdict = result.verdict

@@ -23,11 +23,12 @@ class Difference:
 
     @property
     def fields(self) -> dict[str, tuple[Any, Any]]:
-        """Each that differs, as recorded and as replayed."""
-        if self.replayed is None:
+        """Each that differs, as recorded and as replayed; none if it is another call altogether."""
+        old, new = _substance(self.recorded), _substance(self.replayed) if self.replayed else {}
+        if old["call"] != new.get("call"):
             return {}
-        old, new = _substance(self.recorded), _substance(self.replayed)
-        return {name: (old[name], new[name]) for name in old if old[name] != new[name]}
+        names = (name for name in {**old, **new} if old.get(name, ...) != new.get(name, ...))
+        return {name: (old.get(name), new.get(name)) for name in names}
 
 
 class Replay:
@@ -37,6 +38,8 @@ class Replay:
         header = reader.header
         if header.mode not in list(Mode):
             raise refusal(reader.path, f"has the unknown mode {header.mode}", "upgrade Interlock to run it")
+        if not _are_sound(header.settings):
+            raise refusal(reader.path, "is damaged: its header has wrong settings", "use an unchanged copy")
         protocol = admit(workspace or header.workspace(), force=True).protocol
         self.referee = Referee(protocol, header.mode, header.settings)
         self.owed = deque[Record]()
@@ -52,14 +55,18 @@ class Replay:
         return None
 
 
+def _are_sound(settings: Mapping[str, Any]) -> bool:
+    tools, initial = settings.get("tools", []), settings.get("initial", {})
+    return (
+        isinstance(initial, dict) and isinstance(tools, list) and all(isinstance(name, str) for name in tools)
+    )
+
+
 def _substance(record: Record) -> Mapping[str, Any]:
     """Less its lines and wording, which change with a comment in the protocol or with a release."""
     return {
-        "agent": record.agent,
-        "operation": record.operation,
-        "arguments": record.arguments,
+        "call": (record.agent, record.operation, record.arguments, record.derived),
         "decision": record.decision,
-        "result": {key: value for key, value in record.result.items() if key not in _PROSE},
+        **{f"result.{key}": value for key, value in record.result.items() if key not in _PROSE},
         "findings": [alarm.code for alarm in record.findings],
-        "derived": record.derived,
     }

@@ -8,6 +8,7 @@ from interlock.runtime.monitor import DEFAULT_TIMEOUT, Monitor, Referee, Tools
 from interlock.runtime.operations import Mode
 from interlock.runtime.recording import Header, Reader, Writer
 from interlock.runtime.recording.errors import refusal
+from interlock.runtime.recording.lines import is_unfinished_header
 from interlock.runtime.replay import Replay
 
 _START_AFRESH = "to start a new run, name another file"
@@ -43,10 +44,9 @@ async def resume(
 
 
 def _holds_no_run(path: Path) -> bool:
-    """Its header, if it has begun one, is not finished."""
     with path.open("rb") as file:
         line = file.readline()
-    return not line.endswith(b"\n") and b'{"step":' not in line
+    return not line or is_unfinished_header(line)
 
 
 def _take_over(reader: Reader, wanted: Header, writer: Writer) -> tuple[Referee, int]:

@@ -40,7 +40,7 @@ class Recordings:
         recorded = header.workspace()
         return answer | {
             "revision": revision_of(recorded),
-            "files": {source.name: source.text for source in recorded.sources},
+            "files": [{"name": source.name, "text": source.text} for source in recorded.sources],
             "workspace": _unchanged(server, Path(name), header.folder, recorded),
         }
 

@@ -27,7 +27,8 @@ def queued_by(record: Record) -> int:
 class Events:
     """Takes records in order. `backlog` counts the messages that each channel held before the first."""
 
-    def __init__(self, tools: Iterable[Tool], backlog: Counter[str]) -> None:
+    def __init__(self, tools: Iterable[Tool], declared: Iterable[str], backlog: Counter[str]) -> None:
+        self._declared = {"", *declared}
         self._effects = {tool.id: tool.effect for tool in tools}
         self._backlog = backlog.copy()
         self._ran: set[tuple[str, str]] = set()
@@ -35,7 +36,12 @@ class Events:
         """By the step at which the user's function started."""
         self._had_no_effect: set[int] = set()
 
-    def of(self, record: Record, span: Span) -> Iterator[Event]:
+    def of(self, record: Record, span: Span) -> tuple[Event, ...]:
+        """A store or tool that is not declared has no lane to draw to."""
+        events = self._all(record, span)
+        return tuple(each for each in events if each.target in self._declared or record.status in _BY_STATUS)
+
+    def _all(self, record: Record, span: Span) -> Iterator[Event]:
         name, status, target = record.operation, record.status, target_of(record)
         if record.decision is Decision.REJECTED or record.repeats or status == WAITING:
             return

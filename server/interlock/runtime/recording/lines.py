@@ -28,6 +28,10 @@ def is_intact(line: bytes) -> bool:
     return text == body + _SEAL % zlib.crc32(body)
 
 
+def is_unfinished_header(line: bytes) -> bool:
+    return line.startswith(SIGNATURE) and not line.endswith(b"\n") and b'{"step":' not in line
+
+
 def _sealed(value: object) -> bytes:
     # Half of a character has no UTF-8, and its backslash form is JSON's own.
     body = _ENCODER.encode(value).encode("utf-8", "backslashreplace").removesuffix(b"}")

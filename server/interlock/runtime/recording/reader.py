@@ -14,7 +14,7 @@ from interlock.core import FindingError
 from interlock.protocol import TOPOLOGY_FILE
 from interlock.runtime.recording.errors import refusal
 from interlock.runtime.recording.format import FORMAT, VERSION, Header, Record
-from interlock.runtime.recording.lines import SIGNATURE, is_intact
+from interlock.runtime.recording.lines import is_intact, is_unfinished_header
 
 _T = TypeVar("_T", Header, Record)
 
@@ -159,7 +159,7 @@ def _what_else(line: bytes, following: bytes) -> tuple[str, str]:
     """What is wrong with a file whose first line is no header, and what to do."""
     if not line:
         return "is empty, not a recording", _MAKE_ONE
-    if line.startswith(SIGNATURE) and not following:
+    if is_unfinished_header(line):
         return "breaks off in its header", "the run was stopped before its first step"
     if FORMAT.encode() in line[:100] + following:
         advice = "it must begin with its header, in UTF-8 and on one line; use an unchanged copy"

@@ -10,8 +10,9 @@ from interlock.check.story import Story, first_line
 from interlock.core import Code, Mark, Severity, Span, Step, Trace, Wait, counted, listed
 from interlock.protocol import analyse
 from interlock.report import Caption, Tone
+from interlock.runtime.recording.errors import refusal
 from interlock.runtime.recording.events import Events, queued_by
-from interlock.runtime.recording.format import END, WAITING, Alarm, Decision, Place, Record
+from interlock.runtime.recording.format import END, RUNNING, WAITING, Alarm, Decision, Place, Record
 from interlock.runtime.recording.reader import Reader
 from interlock.runtime.recording.words import target_of, words_of
 from interlock.semantics import ExpressionError, Machine
@@ -37,7 +38,7 @@ class Telling:
             machine = Machine(protocol)
             with suppress(ExpressionError, StopIteration):
                 self._start = Story(machine, next(machine.initial_states()), []).trace()
-        self._most, self._skipped = most, 0
+        self._most, self._skipped, self._last_input = most, 0, 0
         self._kept = deque[Record]()
         self._values = dict(self._start.initial)
         self._changed: set[str] = set()
@@ -45,6 +46,7 @@ class Telling:
         self._waiting: dict[str, Record] = {}
         self._decisions = Counter[Decision]()
         self._fault: tuple[int, Alarm] | None = None
+        """The deadlock, or else the first error, with the step that brought it about."""
         self._end: Record | None = None
 
     def read_on(self) -> None:
@@ -64,6 +66,10 @@ class Telling:
         }
         waits = tuple(self._waits(alarm))
         appearing = [step.agent for step in steps] + [wait.agent for wait in waits]
+        if not (start.agents or appearing):
+            raise refusal(
+                self.reader.path, "has nothing to show", "it has no steps, and its protocol has errors"
+            )
         trace = replace(
             start,
             agents=tuple(dict.fromkeys([*start.agents, *appearing])),
@@ -79,6 +85,8 @@ class Telling:
 
     def _note(self, record: Record) -> None:
         self._changed.update(record.changes)
+        if not record.derived:
+            self._last_input = record.step
         if record.status == WAITING:
             self._waiting[record.agent] = record
         else:
@@ -89,7 +97,7 @@ class Telling:
             self._end = record
         for alarm in record.findings:
             if alarm.code not in _LESSER and (alarm.waits or not self._fault):
-                self._fault = record.step, alarm
+                self._fault = self._last_input if alarm.waits else record.step, alarm
 
     def _skip(self, record: Record) -> None:
         self._skipped += 1
@@ -99,18 +107,21 @@ class Telling:
 
     def _steps(self) -> list[Step]:
         steps: list[Step] = []
-        events, kinds = Events(self._tools, self._backlog), self._start.kinds
+        events = Events(self._tools, self._start.kinds, self._backlog)
         latest: dict[str, int] = {}
         """Each agent's latest step, which learns where the agent went from its next."""
+        started = {record.step: target_of(record) for record in self._kept if record.status == RUNNING}
         for record in self._kept:
             agent, earlier = record.agent, latest.get(record.agent)
             stands = self._start.starts.get(agent, self._nowhere) if earlier is None else steps[earlier].span
             span = self._span(record.span) if record.span else stands
             if earlier is not None:
                 steps[earlier] = replace(steps[earlier], then=span)
-            known = tuple(each for each in events.of(record, span) if not each.target or each.target in kinds)
             mark = Mark.LEFT if record.operation == "leave" else _MARKS.get(record.decision)
-            step = Step(agent, record.operation, span, words_of(record), known, record.changes, mark=mark)
+            text = words_of(record, next((started[link] for link in record.links if link in started), ""))
+            step = Step(
+                agent, record.operation, span, text, events.of(record, span), record.changes, mark=mark
+            )
             latest[agent] = len(steps)
             steps.append(replace(step, finishes=record.status == "done"))
         return steps

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from interlock.check.acts import plainly
-from interlock.core import listed
+from interlock.core import Code, listed
 from interlock.protocol.acts import Act
 from interlock.runtime.recording.format import END, RUNNING, WAITING, Decision, Record
 
@@ -19,14 +19,15 @@ _PLAIN = {
     "expire": "stops waiting",
 }
 _AWAITED = {"await_effects": "its effects", "await_final": "all it rests on to be final"}
-_OUTCOMES = {"ok": "answers", "timeout": "gives no answer", "no_effect": "times out with no effect"}
+_FAILURES = {"timeout": "has no answer from {}", "no_effect": "sees {} time out with no effect"}
 
 
-def words_of(record: Record) -> str:
+def words_of(record: Record, tool: str = "") -> str:
+    """`tool` is the name of the one that replies, which the record of a reply does not hold."""
     if record.decision is Decision.REJECTED:
         text = f"tries {_call(record)}"
     else:
-        text = f"repeats the call of step {record.repeats}" if record.repeats else _done(record)
+        text = f"repeats the call of step {record.repeats}" if record.repeats else _done(record, tool)
     remarks = [record.reason] * bool(record.reason)
     remarks += (alarm.message for alarm in record.findings if alarm.message not in record.reason)
     remarks += [f"it declines its task: {record.refusal}"] * bool(record.refusal)
@@ -52,7 +53,7 @@ def value_of(record: Record) -> str:
     return _shown(result[name]) if name in result else ""
 
 
-def _done(record: Record) -> str:
+def _done(record: Record, tool: str) -> str:
     name, given, target, value = record.operation, record.arguments, target_of(record), value_of(record)
     match name, record.status:
         case "call_tool" | "issue", status if status != WAITING:
@@ -63,6 +64,8 @@ def _done(record: Record) -> str:
             return f"waits {_awaited(record, target)}"
         case _, "timeout":
             return f"times out on {target}" if target else "times out"
+        case _, "error" if record.result.get("error") == Code.DEADLOCK:
+            return "is told of the deadlock"
         case _, "error":
             return f"is told: {_prose(record.result.get('message'))}"
         case _, "sent":
@@ -91,23 +94,26 @@ def _done(record: Record) -> str:
         case "take_step", _:
             return f"goes through {given.get('step')}"
         case "tool_reply", _:
-            said = _shown(given["value"]) if "value" in given else f"({_shown(given.get('message'))})"
-            outcome = _OUTCOMES.get(str(given.get("outcome")), "fails")
-            return f"has a tool, started at step {given.get('step')}, that {outcome} {said}"
+            return _reply(given, tool or f"the tool of step {given.get('step')}")
         case "leave" | "stop", _:
             return f"{'leaves' if record.agent else 'is stopped'}: {_prose(given.get('reason'))}"
     return f"ends as {record.status}" if name == END else f"calls {_call(record)}"
 
 
 def _use_of_tool(record: Record, use: str) -> str:
-    doing = f"{'calls' if record.operation == 'call_tool' else 'issues'} {use}"
+    has_replied = "value" in record.result or "message" in record.result
+    doing = "issues" if record.operation == "issue" else "ends its call of" if has_replied else "calls"
     if record.status == RUNNING:
         return f"starts {use}"
-    if record.status == "error":
-        return f"{doing}, which fails: {_prose(record.result.get('message'))}"
-    if "value" in record.result:
-        return f"gets {_shown(record.result['value'])} from {use}"
-    return doing + {"timeout": ", which times out", "gone": ", but it is gone"}.get(record.status, "")
+    endings = {"timeout": ", which times out", "gone": ", but it is gone", "error": ", which fails"}
+    return f"{doing} {use}{endings.get(record.status, '')}"
+
+
+def _reply(given: Mapping[str, Any], tool: str) -> str:
+    if given.get("outcome") == "ok":
+        return f"gets {_shown(given.get('value'))} from {tool}"
+    failure = _FAILURES.get(str(given.get("outcome")), "sees {} fail").format(tool)
+    return f"{failure}: {_prose(given['message'])}" if given.get("message") else failure
 
 
 def _task(status: str, result: Mapping[str, Any]) -> str:
