@@ -1,23 +1,29 @@
 """An agent that knows nothing but the text of its prompt, and does just what that says.
 
 `python -m tests.runtime.reader WORKSPACE...` runs such agents under the monitor, and shows what it rejects.
+A number in place of a workspace stands for that many random protocols.
 """
 
 import ast
 import asyncio
+import json
 import random
 import re
 import sys
 from collections import Counter
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 
 from interlock.protocol import analyse, read_workspace
 from interlock.runtime.monitor import Monitor, Referee
 from interlock.runtime.prompts import compile_prompts
+from tests.explorer.generate import generate
+from tests.explorer.oracles import explored
 
 MOST_LINES = 3000
 
+_DEFINITION = r"^- `([A-Z]\w*)`(\(.*?\))? is (.*)\.$"
 _PYTHON = [
     (r"the reply's `(\w+)`", r"reply.get('\1')"),
     (r"the label of `(\w+)`", r"label_of(`\1`)"),
@@ -32,6 +38,13 @@ _PYTHON = [
     (r"the first item of (`\w+`)", r"\1[0]"),
     (r"(`\w+`) without its first item", r"\1[1:]"),
     (r"(`\w+`) with (\S+) added at the end", r"[*\1, \2]"),
+    (r"the subsets of (\{.*?\})", r"subsets(\1)"),
+    (r"\{the empty set\}", "{frozenset()}"),
+    (r"the lock `(\w+)` is (not )?free", r"`\1` is \2'FREE'"),
+    (r"the lock `(\w+)` is (not )?held by", r"`\1` is \2"),
+    ("the number of free units of ", ""),
+    (r"the number of messages in (`\w+`)", r"len(\1)"),
+    (", otherwise ", " else "),
     (r"the size of (`\w+`)", r"len(\1)"),
     (r"(`\w+`) is not empty", r"len(\1) > 0"),
     (r"(`\w+`) is empty", r"len(\1) == 0"),
@@ -47,7 +60,7 @@ _PYTHON = [
     (" is in ", " in "),
     (" is not ", " != "),
     (" is ", " == "),
-    (r"`(\w+)`", r"names['\1']"),
+    (r"`(\w+)`", r"name('\1')"),
 ]
 
 
@@ -78,10 +91,16 @@ class Reader:
         self.call, self.rng = call, rng
         self.steps, self.names, self.reply = steps_of(prompt), {}, {}
         self.work, self.rejected, self.lines = [], [], 0
+        self.own = set()
+        self.definitions = {
+            name: (re.findall(r"\w+", parameters), words)
+            for name, parameters, words in re.findall(_DEFINITION, prompt, re.MULTILINE)
+        }
         for name, start in re.findall(
             r"^- `(\w+)` is yours to keep .* starts as (.*)\.$", prompt, re.MULTILINE
         ):
             self.names[name] = self.value(start)
+            self.own.add(name)
 
     async def live(self):
         number = 1
@@ -92,10 +111,21 @@ class Reader:
             except Jump as jump:
                 [number] = jump.args
 
+    def name(self, name):
+        if name not in self.definitions:
+            return self.names[name]
+        parameters, words = self.definitions[name]
+
+        def applied(*arguments):
+            self.names |= dict(zip(parameters, arguments, strict=True))
+            return self.value(words)
+
+        return applied if parameters else applied()
+
     def value(self, words):
         for pattern, python in _PYTHON:
             words = re.sub(pattern, python, words)
-        known = {"true": True, "false": False, "names": self.names, "reply": self.reply}
+        known = {"true": True, "false": False, "name": self.name, "subsets": _subsets, "reply": self.reply}
         return eval(words, {**known, "label_of": _label_of, "message_in": _message_in})
 
     async def follow(self, lines):
@@ -140,8 +170,8 @@ class Reader:
             raise ClosedWay
         blanks = {"CONTENT": "some content"}
         if pick := re.match(r"Choose `(\w+)` from (.*), as your work", text):
-            self.names[pick[1]] = self.rng.choice(sorted(self.value(pick[2])))
-            blanks["VALUE"] = str(self.names[pick[1]])
+            self.names[pick[1]] = self.rng.choice(sorted(self.value(pick[2]), key=_as_string))
+            blanks["VALUE"] = _as_string(self.names[pick[1]])
         if label := re.search(r"where LABEL is (.*?)\.( |$)", text):
             blanks["LABEL"] = self.value(label[1])
         more = {}
@@ -172,12 +202,21 @@ class Reader:
         self.reply = await self.call(name, arguments)
         while self.reply["status"] == "timeout" and again and name != "call_tool":
             self.reply = await self.call(name, arguments)
-        self.names |= self.reply.get("variables", {})
+        told = self.reply.get("variables", {})
+        self.names |= {name: value for name, value in told.items() if name not in self.own}
         if self.reply["status"] == "done" or self.reply.get("error") in ("stopped", "deadlock"):
             raise Jump(None)
         if self.reply["status"] == "error":
             self.rejected.append((name, arguments, self.reply))
             raise ClosedWay(self.rejected[-1])
+
+
+def _subsets(items):
+    return {frozenset(each) for size in range(len(items) + 1) for each in combinations(items, size)}
+
+
+def _as_string(value):
+    return value if isinstance(value, str) else json.dumps(value, default=sorted)
 
 
 def _label_of(message):
@@ -200,11 +239,32 @@ async def run_readers(protocol, seed):
         return await monitor.run({agent: partial(live, prompt) for agent, prompt in prompts.items()}), readers
 
 
+def tally(protocol, seeds):
+    """How the runs end, why agents do not finish, and the errors that they get."""
+    counts = Counter()
+    for seed in range(seeds):
+        outcome, readers = asyncio.run(run_readers(protocol, seed))
+        errors = (reply["error"] for each in readers.values() for *_, reply in each.rejected)
+        counts.update([outcome.ending.value, *outcome.unfinished.values(), *errors])
+    return counts
+
+
+def generated(seed):
+    """A random protocol, or None unless it is verified with no bound and no `split-step`."""
+    files = generate(random.Random(seed))
+    result = explored(files)
+    is_fit = result.verdict == "verified" and not {"split-step", "channel-bound"} & {
+        each.code for each in result.findings
+    }
+    return analyse(files).protocol if is_fit else None
+
+
 if __name__ == "__main__":
-    for folder in sys.argv[1:]:
-        tally, protocol = Counter(), analyse(read_workspace(Path(folder))).protocol
-        for seed in range(20):
-            outcome, readers = asyncio.run(run_readers(protocol, seed))
-            errors = (reply["error"] for each in readers.values() for *_, reply in each.rejected)
-            tally.update([outcome.ending.value, *outcome.unfinished.values(), *errors])
-        print(folder, dict(tally))
+    for argument in sys.argv[1:]:
+        if argument.isdigit():
+            found = ((seed, generated(seed)) for seed in range(int(argument)))
+        else:
+            found = [(argument, analyse(read_workspace(Path(argument))).protocol)]
+        for name, protocol in found:
+            if protocol:
+                print(name, dict(tally(protocol, 5 if argument.isdigit() else 20)), flush=True)

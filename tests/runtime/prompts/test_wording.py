@@ -31,15 +31,17 @@ def steps(body, **parts):
         (r"Len(ba) > 0 /\ ba # <<>>", "`ba` is not empty and `ba` is not empty"),
         ("c > 1", "the number of free units of `c` is more than 1"),
         ('pc[B] # "Done"', '"b" has not finished'),
-        (r'"k" \in mail.ran /\ ~mail.listed', '`mail` has taken effect for the key "k" and the tool `mail` is removed'),
+        (r'"k" \in mail.ran', '`mail` has taken effect for the key "k"'),
+        ("~mail.listed", "the tool `mail` is removed"),
         ("doc.value = x", "the value in the store `doc` is `x`"),
         (r"\A n \in {1, 2}: Big(n)", "for every `n` in {1, 2}, `Big`(`n`) is true"),
         ("(IF ok THEN 1 ELSE 2) = x", "(1 if `ok` is true, otherwise 2) is `x`"),
         ("(CASE ok -> 1 [] OTHER -> 2) = x", "(1 if `ok` is true, otherwise 2) is `x`"),
         ("LET z == 2 IN z = x", "`z` is `x`, where `z` is 2"),
-        ("[[n |-> 1] EXCEPT !.n = @ + 1].n = x", '({"n": 1} with the entry at ["n"] set to (its old value + 1))["n"] is `x`'),
+        ("[x EXCEPT !.n = @] = y", '(`x` with the entry at ["n"] set to its old value) is `y`'),
+        ("[n |-> 1].n = x", '{"n": 1}["n"] is `x`'),
     ],
-)  # fmt: skip
+)
 def test_a_condition_is_put_in_words(condition, words):
     parts = {"locks": ["l"], "counters": {"c": 2}, "channels": link("ba"), "stores": [DOC], "tools": [MAIL]}
     define = "Most == 3\nHuge == 9..99\nBig(n) == n \\in Huge"

@@ -51,8 +51,10 @@ def compile_prompts(protocol: Protocol, mode: Mode = Mode.ORDER) -> dict[str, st
         message = "the monitor cannot run a procedure, so no prompt can be written for one"
         raise FindingError(Finding(Code.CANNOT_RUN, message, transfer.site, "use a macro, or goto"))
     outliner = Outliner(protocol)
-    habits = {role: Habits(protocol, role, outliner.outline(role)) for role in protocol.roles}
-    prompts = (_Prompt(habits[protocol.role_of[agent.id]], agent) for agent in protocol.topology.agents)
+    prompts = (
+        _Prompt(Habits(protocol, protocol.role_of[agent.id], outliner.outline(agent.id)), agent)
+        for agent in protocol.topology.agents
+    )
     return {
         prompt.agent.id: "\n\n".join(prompt.mediated() if mode is Mode.MEDIATED else prompt.stepwise()) + "\n"
         for prompt in prompts
@@ -85,11 +87,9 @@ class _Prompt:
 
     def _role(self) -> Iterator[str]:
         others = [agent.id for agent in self._topology.agents if agent is not self.agent]
-        twins = [each for each in self._habits.role.agents if each != self.agent.id]
         sentences = [
             f"You are {named(self.agent.id)}"
             + (f", an agent who works at the same time as {_names(others)}." if others else "."),
-            f"The same steps are followed by {_names(twins)}." * bool(twins),
             "You reach the others, and all that you share with them, only by calling the tools of a monitor,",
             "which holds everyone to a protocol. Nobody sees the text that you write outside a call.",
             "You are a service: keep serving until you are told that the run is over." * self.agent.service,

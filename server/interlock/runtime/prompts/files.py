@@ -42,7 +42,7 @@ class PromptFile:
         self.path = folder / f"{agent}.md"
         self._compiled = compiled
         stored = read_text(self.path)
-        stored = stored and re.sub(r"\r\n?", "\n", stored)
+        stored = stored and "\n".join(line.rstrip() for line in stored.splitlines())
         self.text = _STAMP.sub("", stored or "")
         self.standing = self._standing(stored)
 

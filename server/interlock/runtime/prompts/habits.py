@@ -1,4 +1,4 @@
-"""What one process reads, changes and uses, which decides how much its prompt has to say."""
+"""What one agent reads, changes and uses, which decides how much its prompt has to say."""
 
 from collections.abc import Iterator
 from functools import cached_property

@@ -10,9 +10,9 @@ from interlock.pluscal import tree
 from interlock.pluscal.expressions import Expr, Name, substitute
 from interlock.protocol import Protocol
 from interlock.protocol.acts import ACTS, Act, Target, operands_of
-from interlock.protocol.model import Role
 from interlock.protocol.standard import DONE, OPS, Op
 from interlock.protocol.vocabulary import Vocabulary
+from interlock.runtime.prompts.phrases import Phrases
 from interlock.runtime.prompts.remarks import Remarks
 
 
@@ -91,6 +91,7 @@ class Outliner:
     """Reads the text and not the step graphs, which keep neither comments nor a `skip` to hang them on."""
 
     def __init__(self, protocol: Protocol) -> None:
+        self._protocol = protocol
         self._tasks = protocol.topology.state_tasks
         self._targets: Mapping[str, Target] = {**protocol.shared, **protocol.records}
         self._standard: Mapping[str, Op | Act] = {
@@ -101,15 +102,21 @@ class Outliner:
         self._remarks = Remarks(protocol.module)
         self._steps: dict[str, Items] = {}
 
-    def outline(self, role: Role) -> Outline:
-        self._steps = {}
+    def outline(self, agent: str) -> Outline:
+        """Less the branches and steps that this agent can never come to."""
+        role = self._protocol.role_of[agent]
+        self._steps, self._phrases = {}, Phrases(self._protocol, agent)
         self._block(role.process.body, {}, DONE)
         reached, pending = set(), [role.first]
         while pending:
             if (label := pending.pop()) not in reached and label != DONE:
                 reached.add(label)
-                pending += role.steps[label].next_labels
+                pending += (item.label for item in every(self._steps[label]) if isinstance(item, GoTo))
         return {label: self._steps[label] for label in role.steps if label in reached}
+
+    def _fork(self, fork: Fork) -> Items:
+        always = self._phrases.constant(fork.condition)
+        return (fork,) if always is None else fork.then if always else fork.otherwise
 
     def _block(self, block: tree.Block, values: Mapping[str, Expr], then: str | None) -> Items:
         """`values` are a macro's arguments. `then` is the step that follows, or None if this one goes on."""
@@ -125,7 +132,7 @@ class Outliner:
                 label = block[index - 1]
                 assert isinstance(label, tree.Label)
                 body = self._block(statement.body, values, label.name)
-                items = (*above, Fork(statement.condition, body, items, loops=True))
+                items = (*above, *self._fork(Fork(statement.condition, body, items, loops=True)))
                 continue
             leaves = self._leaves(statement)
             own = tuple(self._items(statement, values, then if leaves else None))
@@ -175,7 +182,7 @@ class Outliner:
                 yield type(statement)(statement.span, *filled(statement.condition))
             case tree.If():
                 branches = [self._block(block, values, then) for block in tree.blocks(statement)]
-                yield Fork(filled(statement.condition)[0], branches[0], branches[1])
+                yield from self._fork(Fork(filled(statement.condition)[0], branches[0], branches[1]))
             case tree.Either():
                 titles = (self._remarks.titles.get(block[0], "") for block in statement.branches)
                 blocks = (self._block(block, values, then) for block in statement.branches)

@@ -17,7 +17,7 @@ from interlock.pluscal.expressions import (
     substitute,
 )
 from interlock.protocol import Protocol
-from interlock.protocol.constants import unfold
+from interlock.protocol.constants import members, unfold
 from interlock.protocol.standard import DONE, FREE
 from interlock.topology import Channel, Resource, ResourceKind, Store, Tool
 
@@ -104,6 +104,11 @@ class Phrases:
                 return value
             case Name(name="self"):
                 return self._agent
+            case Apply(form="eq" | "neq" as form, arguments=(left, right)) if self._is_self(left, right):
+                return (self.constant(left) == self.constant(right)) == (form == "eq")
+            case Apply(form="in" | "notin" as form, arguments=(Name(name="self"), listing)):
+                found = members(listing, self._protocol.definitions)
+                return None if found is None else (self._agent in found) == (form == "in")
         return None
 
     def opened(self, expr: Expr) -> Expr:
@@ -117,6 +122,8 @@ class Phrases:
 
     def condition(self, expr: Expr, holds: bool = True) -> str:
         """A clause which says that `expr` holds, or that it does not."""
+        if isinstance(always := self.constant(expr), bool):
+            return as_json(always == holds)
         match expr:
             case Apply(form="lnot", arguments=(inner,)):
                 return self.condition(inner, not holds)
@@ -260,6 +267,12 @@ class Phrases:
             case Apply(form=form) if form in _BRACKETED:
                 return self.value(expr)
         return f"({self.value(expr)})"
+
+    def _is_self(self, *sides: Expr) -> bool:
+        """Whether a comparison only asks which agent of a process this is."""
+        values = [unfold(side, self._protocol.definitions) for side in sides]
+        selves = [each for each in values if isinstance(each, Name) and each.name == "self"]
+        return len(selves) == 1 and any(isinstance(each, Literal) for each in values)
 
     def _is_short_list(self, expr: Expr) -> bool:
         match expr:

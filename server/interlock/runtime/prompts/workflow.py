@@ -100,18 +100,18 @@ class Workflow:
             folded |= waits if len(waits) == len(choice.options) > 1 else set()
         return folded
 
-    def _is_public(self, label: str) -> bool:
-        return any(map(self._habits.is_public, every(self._outline[label])))
-
     def _look(self, label: str) -> list[Line]:
-        """Without a call of its own, a step would be run only at the next call, after any work between."""
-        items = self._outline[label]
+        """`take_step` shows the agent what its step finds. And a step with no call would otherwise be run
+        only at the next call, after any work between.
+        """
+        items, is_public = self._outline[label], self._habits.is_public
         first = next(item for item in items if not isinstance(item, Work))
-        if not self._is_public(label) or _always_calls(items) or _is_choice(first):
+        reads = [item for item in every(items) if isinstance(item, Fork | Pick) and is_public(item)]
+        is_silent = any(map(is_public, every(items))) and not (_always_calls(items) or _is_choice(first))
+        if not (is_silent or first in reads):
             return []
         waits = " It waits until the step can be taken." * isinstance(first, tree.Await)
-        reads = any(isinstance(item, Fork | Pick) and self._habits.is_public(item) for item in every(items))
-        shows = " Its `variables` have the values that this step finds." * reads
+        shows = " Its `variables` have the values that this step finds." * bool(reads)
         return [Line(f"Call {call_text('take_step', label)}.{waits}{shows}")]
 
     def _lines(self, items: Items, step: str) -> list[Line]:
@@ -167,9 +167,6 @@ class Workflow:
             )
 
     def _fork(self, fork: Fork, step: str) -> Iterator[Line]:
-        if isinstance(always := self._phrases.constant(fork.condition), bool):
-            yield from self._lines(fork.then if always else fork.otherwise, step)
-            return
         then, otherwise = self._lines(fork.then, step), self._lines(fork.otherwise, step)
         if not (then or otherwise):
             return
