@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from interlock.core import Source
+from interlock.protocol import scaffold
 from tests.repair.stories import channels
 from tests.workspaces import workspace
 
@@ -34,6 +35,22 @@ def one_process(made):
     return rewritten(
         made, r"fair process \(p_proc .*?fair process \(q_proc \\in \{Q\}", r"fair process (pq \\in {P, Q}"
     )
+
+
+def job_after_job(look, use, change):
+    """A service that looks before it takes each job."""
+    made = team(
+        {
+            "p": f"look: {look}\ntake: receive(q_p, msg);\nuse: {use}\nagain: goto look;",
+            "q": f'ask: send(q_p, "job");\nset: {change}',
+        },
+        "a",
+        "api",
+        ["q p job"],
+        locals=f"{LOCALS}, ok = FALSE",
+    )
+    text = made.topology.text.replace('"id": "p"', '"id": "p", "service": true')
+    return scaffold(replace(made, topology=Source(made.topology.name, text)))
 
 
 STALE = {

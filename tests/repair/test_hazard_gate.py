@@ -11,7 +11,7 @@ from interlock.protocol import scaffold
 from interlock.repair.changes import edits_between
 from interlock.repair.gate import Gate, deeds
 from interlock.repair.version import Version
-from tests.repair.hazard_stories import DEPLOY, DRAFT, PAY, PLAN, UPDATE, team
+from tests.repair.hazard_stories import DEPLOY, DRAFT, PAY, PLAN, UPDATE, job_after_job, team
 
 LOCALS = 'x = 0, y = 0, n = 0, ok = FALSE, msg = "", result = "", key = "k"'
 SAVE, ACT, USE = "commit(a, x + 1);", 'call_tool(book, "hall", result);', 'call_tool(api, "k", result);'
@@ -24,6 +24,14 @@ BROKEN = {
     "decided": broken(
         {"p": "look: read(a, x);\nact: if (x = 0) { save: commit(a, 1); };", "q": "set: commit(a, 7);"}, "a"
     ),
+    "rounds": broken(
+        {
+            "p": f"loop: while (n < 2) {{ read(a, x);\nsave: {SAVE}\nnext: n := n + 1; }};",
+            "q": "set: commit(a, 7);",
+        },
+        "a",
+    ),
+    "jobs": job_after_job("read(a, x);", SAVE, "commit(a, 7);"),
     "transfer": broken(
         {
             "p": "look: read(a, x); read(b, y);\ndebit: commit(a, x - 1);\ncredit: commit(b, y + 1);",
@@ -163,9 +171,12 @@ def test_a_new_channel_may_change_the_generated_macros():
         # The work or the effect is left out.
         ("stale", (SAVE, f"validate(ok); if (ok) {{ {SAVE} }};"), "no way from a failed validate"),
         ("decided", ("commit(a, 1);", "validate(ok); if (ok) { commit(a, 1); };"), "no way from a failed validate"),
-        ("stale", (SAVE, f"if (a.value = x) {{ {SAVE} }};"), "finish without the work of save"),
+        ("stale", (SAVE, f"if (a.value = x) {{ {SAVE} }};"), "by a new test of a store"),
+        ("rounds", (SAVE, f"if (a.value = x) {{ {SAVE} }};"), "by a new test of a store"),
+        ("decided", ("x = 0)", "x = 0 /\\ a.value = x)"), "by a new test of a store"),
+        ("jobs", (SAVE, f"validate(ok); if (ok) {{ {SAVE} }} else {{ goto look; }};"), "for the same task"),
         ("cascade", (ACT, f"if (n = 1) {{ {ACT} }};"), "finish without the work of act"),
-        ("cascade", (ACT, f"await_final(ok); if (ok /\\ plan.value = 1) {{ {ACT} }};"), "finish without the work of act"),
+        ("cascade", (ACT, f"await_final(ok); if (ok /\\ plan.value = 1) {{ {ACT} }};"), "by a new test of a store"),
         ("cascade", (ACT, f'if ("hall" \\in book.ran) {{ {ACT} }};'), "unreachable for r"),
         ("phantom", (USE, f"either {{ ok := FALSE; }} or {{ check_tool(api, ok); }};\ntest: if (ok) {{ {USE} }};"), "finish without the work of use"),
         ("cascade", ("retract(plan);", "await n = 1; retract(plan);"), "unreachable for p"),

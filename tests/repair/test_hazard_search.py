@@ -115,6 +115,31 @@ def test_going_back_is_not_offered_where_it_would_do_something_twice(story):
     assert [title[:4] for title, _ in offers(stories.STORIES[story], 3)] == ["Hold"]
 
 
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ("read(a, x);", "commit(a, x + 1);", "commit(a, 7);"),
+        ("choose_tool(api);", 'call_tool(api, "k", result);', "change_tool(api);"),
+    ],
+)
+def test_going_back_is_not_offered_where_it_would_lose_a_job(parts):
+    gate = Gate(stories.job_after_job(*parts))
+    assert gate.faults
+    assert not any("goto" in edit.text for fix in search(gate, most=3) for edit in fix.edits)
+
+
+def test_a_call_that_is_held_back_does_not_keep_an_earlier_result():
+    body = """\
+first: call_tool(api, 1, result);
+look: read(plan, x);
+act: call_tool(api, 2, result);
+log: if (result = "ok") { n := 1; };"""
+    broken = stories.team(
+        {"p": stories.DRAFT, "q": body}, [stories.PLAN], "api", must_exclude=["causal-cascade"]
+    )
+    assert 'else { result := ""; }' in offers(broken, 1)[0][1]
+
+
 def test_a_guard_keeps_tabs_line_endings_and_the_comment():
     body = "look:\n\tread(a, x);\nsave:\n\t\\* why\n\tcommit(a,\n\t\tx + 1) \\* domain: save"
     plain = stories.team({"p": body, "q": "set: commit(a, 7);"}, "a")

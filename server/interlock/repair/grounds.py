@@ -1,6 +1,6 @@
 """What a commit or an effect goes by, as far as the text tells: the reads, choices and messages before it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from interlock.core import Code
 from interlock.pluscal import tree
@@ -31,6 +31,16 @@ def does(*acts: Act, to: str | None = None) -> Callable[[Point], bool]:
 def is_receive(point: Point) -> bool:
     operation = operation_of(point)
     return operation[0] is Op.RECEIVE if operation else does(Act.RECEIVE_OR_TIMEOUT)(point)
+
+
+def unasked_receives(flow: Flow, starts: Iterable[Point]) -> set[Point]:
+    """Those ahead that answer no send on the way. To run one again takes a new task in place of the last."""
+
+    def is_send(point: Point) -> bool:
+        operation = operation_of(point)
+        return operation is not None and operation[0] is Op.SEND
+
+    return set(filter(is_receive, flow.reached(starts, lambda p: is_send(p) or does(Act.COMMIT)(p))))
 
 
 def in_context(flow: Flow, use: tree.Statement, store: str) -> set[Point]:

@@ -25,7 +25,7 @@ def holding_back(flow: Flow) -> set[tree.Statement]:
 def only_tests(flow: Flow, test: tree.Statement, act: Act, target: str = "") -> bool:
     """Whether it is an `if` with nothing but that act's `ok` in its condition."""
     return isinstance(test, tree.If) and all(
-        _is_answer(flow, test, atom, act, target) for atom in _atoms(test.condition)
+        _is_answer(flow, test, atom, act, target) for atom in atoms(test.condition)
     )
 
 
@@ -42,7 +42,7 @@ def _holds_back(flow: Flow, test: tree.Statement, effect: tree.MacroCall) -> boo
             or _is_answer(flow, test, atom, Act.AWAIT_FINAL, "")
         )
 
-    return isinstance(test, tree.If) and all(map(is_reason, _atoms(test.condition)))
+    return isinstance(test, tree.If) and all(map(is_reason, atoms(test.condition)))
 
 
 def _is_answer(flow: Flow, test: tree.Statement, atom: Expr, act: Act, target: str) -> bool:
@@ -57,10 +57,11 @@ def _is_field(expr: Expr, tool: str, field: str) -> bool:
     return False
 
 
-def _atoms(condition: Expr) -> Iterator[Expr]:
+def atoms(condition: Expr) -> Iterator[Expr]:
+    """What it joins with "and", "or" and "not"."""
     match condition:
         case Apply(form="land" | "lor" | "lnot", arguments=parts):
-            yield from (atom for part in parts for atom in _atoms(part))
+            yield from (atom for part in parts for atom in atoms(part))
         case Apply(form="eq" | "neq", arguments=(flag, Literal(value=bool()))):
             yield flag
         case _:

@@ -1,17 +1,17 @@
 """An agent does to the world what it did before: the same effects, keys and order, and each commit once."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import permutations
 
 from interlock.pluscal import tree
-from interlock.pluscal.expressions import Name, walk
+from interlock.pluscal.expressions import Expr, Name, shape, walk
 from interlock.protocol.acts import Act
 from interlock.repair.flow import Flow, act_of, assigned_by
-from interlock.repair.gate.answers import only_tests
+from interlock.repair.gate.answers import atoms, only_tests
 from interlock.repair.gate.lineage import Lineage
 from interlock.repair.gate.statements import identity, quoted_at
-from interlock.repair.grounds import EFFECTS, TOOL_CHANGES, does
+from interlock.repair.grounds import EFFECTS, HAZARDS, TOOL_CHANGES, USES, does, unasked_receives
 from interlock.repair.version import Version
 
 _Statements = list[tree.Statement]
@@ -23,6 +23,7 @@ def objections(lineage: Lineage) -> Iterator[str]:
     yield from _changed_order(lineage)
     yield from _repeated_commits(lineage)
     yield from _dropped_work(lineage)
+    yield from _own_checks(lineage)
 
 
 def unseen_additions(old: Version, new: Version) -> Iterator[str]:
@@ -109,7 +110,30 @@ def _repeated_commits(lineage: Lineage) -> Iterator[str]:
 def _dropped_work(lineage: Lineage) -> Iterator[str]:
     """Leaving out the commit when `validate` fails loses the update as surely as the race does."""
     if _validations_without_retry(lineage.after) > _validations_without_retry(lineage.before):
-        yield f"gives {lineage.agent} no way from a failed validate back to its read, short of a commit"
+        yield f"gives {lineage.agent} no way from a failed validate back to its read, for the same task"
+
+
+def _own_checks(lineage: Lineage) -> Iterator[str]:
+    """`if (doc.value = x) { commit(doc, x + 1); }` ends the hazard by dropping the work, also in a loop."""
+    old, before = lineage.old, lineage.before
+    if not (old.survey and any(code in HAZARDS for code, _ in old.survey.faulty)):
+        return
+    values = {store.variable for store in old.protocol.topology.stores}
+    values.update(
+        name for each in filter(does(Act.READ), lineage.after.label_of) for name in assigned_by(each)
+    )
+    for _, statements, heirs in lineage.families():
+        if heirs and does(*USES)(statements[0]):
+            known = set(map(shape, _tested(before, statements)))
+            for atom in _tested(lineage.after, heirs, lineage.reasons):
+                if shape(atom) not in known and not values.isdisjoint(lineage.new.names([atom])):
+                    yield f"drops {quoted_at(statements[0])} by a new test of a store: {atom.span.text[:60]}"
+
+
+def _tested(flow: Flow, statements: _Statements, spared: Collection[tree.Statement] = ()) -> Iterator[Expr]:
+    """The parts of the conditions that decide whether they run."""
+    for test in (each for layer in flow.deciders(statements) for each in layer if each not in spared):
+        yield from atoms(test.condition) if isinstance(test, tree.If | tree.While) else ()
 
 
 def _validations_without_retry(flow: Flow) -> int:
@@ -118,7 +142,9 @@ def _validations_without_retry(flow: Flow) -> int:
     def is_retried(validation: tree.Statement) -> bool:
         (flag,) = assigned_by(validation)
         tests = (each for each in flow.label_of if isinstance(each, tree.If | tree.While))
-        return validation in flow.reached(flow.next[validation], does(Act.COMMIT)) and any(
+        tasks = unasked_receives(flow, flow.next[validation])
+        onward = flow.reached(flow.next[validation], lambda point: does(Act.COMMIT)(point) or point in tasks)
+        return validation in onward and any(
             validation in flow.setters(test, flag) and not unread.issuperset(flow.next[test])
             for test in tests
             if flag in (part.name for part in walk(test.condition) if isinstance(part, Name))

@@ -9,7 +9,7 @@ from interlock.protocol.acts import Act
 from interlock.repair.flow import Flow, Point
 from interlock.repair.grounds import EFFECTS, SETTLEMENTS, does, is_receive, last_writes
 from interlock.repair.search import costs
-from interlock.repair.search.calls import Call, at_fault, calls, using, where
+from interlock.repair.search.calls import Call, at_fault, calls, told_instead, using, where
 from interlock.repair.search.candidate import Candidate
 from interlock.repair.search.outline import Place, Side
 from interlock.repair.search.scene import Scene
@@ -49,7 +49,9 @@ def _held(scene: Scene, effect: Call, forgets: str) -> Iterator[Edit]:
     rewriter, written = scene.rewriter, effect.place.statement
     flag, declaration = rewriter.flag(effect.role.process, "is_final")
     yield from declaration
-    otherwise = [("", ["forget()"])] if forgets == "at once" else []
+    # The "ok" of an earlier call must not pass for this one's.
+    instead = told_instead(scene, effect, "") + ["forget()"] * (forgets == "at once")
+    otherwise = [("", instead)] if instead else []
     yield rewriter.guard(effect.place, written, f"await_final({flag})", flag, otherwise)
     if forgets == "after the round":
         loops = (each for each in tree.statements(effect.role.process.body) if isinstance(each, tree.While))

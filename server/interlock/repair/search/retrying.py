@@ -7,7 +7,7 @@ from interlock.core import Edit
 from interlock.pluscal import tree
 from interlock.protocol.acts import Act
 from interlock.repair.flow import Point, act_of, assigned_by
-from interlock.repair.grounds import CHOICES, does
+from interlock.repair.grounds import CHOICES, does, unasked_receives
 from interlock.repair.search.calls import Call
 from interlock.repair.search.outline import acquire_of, enclosing, release_of
 from interlock.repair.search.scene import Scene
@@ -26,7 +26,7 @@ class WayBack:
 def way_back(
     scene: Scene, call: Call, test: tree.Statement, sources: Collection[tree.Statement]
 ) -> WayBack | None:
-    """From just before `test`, as it is written. None if going back would do something twice."""
+    """From just before `test`, as it is written. None if going back would repeat or lose something."""
     role = call.role
     block, index, _ = enclosing(role.process.body, [scene.place_of(role, each).statement for each in sources])
     first = block[index]
@@ -49,7 +49,7 @@ def way_back(
 
 
 def _repeats_too_much(scene: Scene, call: Call, first: tree.Statement, test: tree.Statement) -> bool:
-    """Whether a commit would run again, or an `n := n + 1` on a value from the round that is given up."""
+    """Whether a commit would run again, the receive of a task, or an `n := n + 1` on a left-over value."""
     flow = call.flow
     start, end = (next(scene.expansion(call.role, each)) for each in (first, test))
     onward = flow.reached([start], lambda point: point is end) - {end}
@@ -62,4 +62,5 @@ def _repeats_too_much(scene: Scene, call: Call, first: tree.Statement, test: tre
     def is_left_over(statement: Point, name: str) -> bool:
         return statement in flow.reached([start], lambda point: name in assigned_by(point))
 
-    return any(does(Act.COMMIT)(each) or accumulates(each) for each in between)
+    tasks = unasked_receives(flow, [start])
+    return any(does(Act.COMMIT)(each) or each in tasks or accumulates(each) for each in between)
