@@ -5,9 +5,13 @@ import pytest
 from interlock.check.walk import choices_of, walk
 from interlock.core import Code, Control, EventKind, Verdict
 from interlock.protocol import analyse
+from interlock.repair.search.scene import Scene
+from interlock.repair.version import Version
 from interlock.semantics import Machine
+from interlock.stress import stress
 from tests.explorer import oracles
-from tests.hazards.teams import DOC, MAIL, SHIP, codes, finding_in, team
+from tests.hazards.teams import DOC, MAIL, SHIP, codes, finding_in, link, team
+from tests.stress.oracle import compare_ends
 
 
 def revoking(look="1 \\notin mail.ran", **parts):
@@ -74,3 +78,49 @@ def test_a_repeat_that_stays_pending_is_never_told_as_complete():
         told.append([deed.takes_effect for move in moves for deed in machine.deeds(move, state)])
         state = moves[-1].after(state)
     assert told == [[True], *[[True, False]] * 3]
+
+
+def walked(files, *texts):
+    machine = Machine(analyse(files).protocol)
+    here = walk(machine, [], Control())
+    for text in texts:
+        choice = next(option.choice for option in here.options if text in option.text)
+        here = walk(machine, [*here.choices, choice], Control())
+    return here
+
+
+@pytest.mark.parametrize(
+    ("first", "keys", "message"),
+    [
+        (2, {}, "mail completes 2 before mail completes 1, which a issued first"),
+        (1, {}, None),
+        (2, {"must_exclude": []}, None),
+    ],
+)
+def test_a_walk_sees_one_pending_effect_overtake_another(first, keys, message):
+    files = team("issue(mail, 1) | issue(mail, 2) | await 1 \\in mail.ran", tools=[MAIL], **keys)
+    finding = walked(files, "stays pending", "stays pending", f"for {first}, which completes now").finding
+    assert (finding and finding.message) == message
+
+
+def test_an_agent_waits_while_its_effect_is_pending():
+    files = team(
+        "issue(mail, 1) | receive(ba, msg) | x := Cardinality(mail.ran)",
+        'send(ba, "go")',
+        tools=[MAIL],
+        channels=link("ba"),
+    )
+    assert [wait.agent for wait in walked(files, "stays pending").trace.waits] == ["a"]
+
+
+def test_repair_does_not_take_a_completion_for_a_step_of_its_agent():
+    scene = Scene(Version(revoking(), 60, Control()), finding_in(revoking()))
+    assert scene.trace.steps[-1].is_completion
+    assert scene.labels_of("b") == ["b1", "b2", "b3"]
+
+
+def test_the_effect_of_an_agent_that_crashes_may_never_complete():
+    protocol = analyse(AWAITED).protocol
+    assert compare_ends(protocol, protocol.topology.faults, 2) == "ends at 2"
+    [(_, crash), *_] = stress(AWAITED, 1).singles
+    assert crash.finding.code is Code.DEADLOCK

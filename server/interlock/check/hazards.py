@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from interlock.check.lineage import Mark, lineage, marks
 from interlock.check.story import Story, first_line
 from interlock.core import Code, Event, EventKind, Finding, Note, listed
-from interlock.semantics import Fault
+from interlock.semantics import Fault, State
 from interlock.semantics.records import field, members
 from interlock.semantics.values import FALSE, brief
 from interlock.topology import Store, Tool
@@ -102,25 +102,48 @@ def _passing(event: Event) -> str:
     }[event.kind]
 
 
+def overtaking(story: Story) -> Finding | None:
+    """An effect that stayed pending has now completed ahead of an earlier one.
+
+    A search never gets this far, since the same issue could have completed at once. A walk can.
+    """
+    is_excluded = Code.EFFECT_REORDERING in story.machine.protocol.topology.must_exclude
+    if not (is_excluded and story.steps and (last := story.steps[-1]).is_completion):
+        return None
+    (event,), pending = last.events, _pending(story, last.agent, story.transitions[-1].before)
+    if (event.target, event.value) not in [*pending][1:]:
+        return None
+    return next(_effect_reordering(story, last.agent, event), None)
+
+
+def _pending(story: Story, agent: str, state: State) -> dict[tuple[str, str], Event]:
+    """By tool and key, oldest first: the issue of each of an agent's effects that is under way in a state."""
+    under_way = {
+        (tool.id, brief(field(each, "key")))
+        for tool in story.machine.protocol.topology.tools
+        for each in members(state[story.machine.layout.of(tool)], "pending")
+        if field(each, "by") == agent and field(each, "acts") is not FALSE
+    }
+    events = (event for step in story.steps if step.agent == agent for event in step.events)
+    issues: dict[tuple[str, str], Event] = {}
+    for event in (each for each in events if each.kind is EventKind.ISSUE and not each.takes_effect):
+        if (effect := (event.target, event.value)) in under_way:
+            issues.pop(effect, None)  # An earlier issue with this key may have completed.
+            issues[effect] = event
+    return issues
+
+
 def _effect_reordering(story: Story, agent: str, event: Event) -> Iterator[Finding]:
-    for tool in story.machine.protocol.topology.tools:
-        pending = members(story.end[story.machine.layout.of(tool)], "pending")
-        if any(field(each, "by") == agent and field(each, "acts") is not FALSE for each in pending):
-            issues = (each for issuer, each in _earlier(story, tool, EventKind.ISSUE) if issuer == agent)
-            for first in (each for each in issues if not each.takes_effect):
-                yield Finding(
-                    Code.EFFECT_REORDERING,
-                    f"{event.target} completes {event.value} before {tool.id} completes {first.value},"
-                    f" which {agent} issued first",
-                    first_line(event.span),
-                    "this takes effect while the earlier effect is still pending\n"
-                    "put a step with await_effects() between the two",
-                    (
-                        Note(
-                            first_line(first.span), f"{agent} issues {tool.id} for {first.value}, and goes on"
-                        ),
-                    ),
-                )
+    for first in _pending(story, agent, story.end).values():
+        yield Finding(
+            Code.EFFECT_REORDERING,
+            f"{event.target} completes {event.value} before {first.target} completes {first.value},"
+            f" which {agent} issued first",
+            first_line(event.span),
+            "this takes effect while the earlier effect is still pending\n"
+            "put a step with await_effects() between the two",
+            (Note(first_line(first.span), f"{agent} issues {first.target} for {first.value}, and goes on"),),
+        )
 
 
 def _phantom_tool(story: Story, agent: str, event: Event) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from interlock.check.waits import stuck_agents
 from interlock.core import Code, Span, Wait
 from interlock.protocol import steps
 from interlock.protocol.standard import Op
-from interlock.semantics import Blocked, Counterexample, Fault, Machine, State, UndefinedError
+from interlock.semantics import Attempt, Blocked, Counterexample, Fault, Machine, State, UndefinedError
 from interlock.semantics.mentions import names_in
 
 
@@ -54,8 +54,15 @@ def _bound_passed(machine: Machine, state: State) -> Span | None:
     )
 
 
+def _own_attempts(machine: Machine, state: State, agent: str) -> list[Attempt]:
+    """An agent waits all the same while an effect of its own can complete."""
+    return [each for each in machine.attempts(state, agent) if not isinstance(each.step, steps.Completion)]
+
+
 def _blocked(story: Story) -> list[str]:
-    attempts = {agent: story.machine.attempts(story.end, agent) for agent in story.machine.protocol.agents}
+    attempts = {
+        agent: _own_attempts(story.machine, story.end, agent) for agent in story.machine.protocol.agents
+    }
     return [agent for agent, own in attempts.items() if own and all(isinstance(a, Blocked) for a in own)]
 
 
@@ -76,7 +83,7 @@ def _waits_plainly(machine: Machine, state: State, agent: str) -> bool:
     layout = machine.layout
     own = layout.visible[agent].keys() - layout.globals.keys()
     foreign = (layout.globals.keys() | layout.by_agent.keys()) - own
-    for attempt in machine.attempts(state, agent):
+    for attempt in _own_attempts(machine, state, agent):
         if any(isinstance(node, steps.Operation) for node in attempt.path[:-1]):
             return False
         expressions = (expr for node in attempt.path for expr in steps.expressions(node))

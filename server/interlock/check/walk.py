@@ -10,6 +10,7 @@ from hashlib import blake2s
 from itertools import islice
 
 from interlock.check.explain import explain
+from interlock.check.hazards import overtaking
 from interlock.check.replay import Transition
 from interlock.check.standing import ending, waits_so_far
 from interlock.check.story import Story, tell
@@ -92,6 +93,8 @@ def _moves(machine: Machine, state: State, agent: str) -> Iterator[Transition]:
 
 def _standing(story: Story) -> Walk:
     machine, trace = story.machine, story.trace()
+    if reordering := overtaking(story):
+        return Walk(replace(trace, fatal=len(trace.steps)), choices_of(trace), (), reordering)
     counterexample = ending(story)
     finding = explain(machine, counterexample) if counterexample else None
     if finding and finding.trace:

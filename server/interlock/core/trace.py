@@ -109,6 +109,11 @@ class Step:
     """For a fault in a message: how many messages were behind that one in its queue."""
     mark: Mark | None = None
 
+    @property
+    def is_completion(self) -> bool:
+        """An issued effect completes by itself. The agent stays put, and `label` is the issue's."""
+        return [event.kind for event in self.events] == [EventKind.COMPLETE]
+
 
 @dataclass(frozen=True, slots=True)
 class Wait:

@@ -74,7 +74,7 @@ def surplus_releases(scene: Scene) -> Iterator[Candidate]:
         resource.variable,
     ):
         return
-    taken = [step for step in scene.trace.steps if step.agent == agent]
+    taken = scene.taken_by(agent)
     fault = max(index for index, step in enumerate(taken) if step.label == place.label)
     released = [
         i for i, step in enumerate(taken[:fault]) if any(e.target == resource.id for e in step.events)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 
-from interlock.core import EventKind, Finding, Span, Trace
+from interlock.core import EventKind, Finding, Span, Step, Trace
 from interlock.pluscal import tree
 from interlock.protocol import steps
 from interlock.protocol.model import Role
@@ -26,9 +26,12 @@ class Scene:
     def role(self, agent: str) -> Role:
         return self.protocol.role_of[agent]
 
+    def taken_by(self, agent: str) -> list[Step]:
+        return [step for step in self.trace.steps if step.agent == agent and not step.is_completion]
+
     def labels_of(self, agent: str) -> list[str]:
         """The steps that the agent took, and the one that it stands at."""
-        taken = [step for step in self.trace.steps if step.agent == agent]
+        taken = self.taken_by(agent)
         standing = taken[-1].then if taken else self.trace.starts.get(agent)
         waiting = [wait.span for wait in self.trace.waits if wait.agent == agent] + (
             [standing] if standing else []
@@ -40,7 +43,7 @@ class Scene:
 
     def since_taking(self, agent: str, resource: Resource) -> list[str]:
         """The same, from the step in which it last took or released a resource."""
-        taken = [step for step in self.trace.steps if step.agent == agent]
+        taken = self.taken_by(agent)
         uses = [
             index for index, step in enumerate(taken) if any(e.target == resource.id for e in step.events)
         ]
