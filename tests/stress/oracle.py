@@ -221,7 +221,7 @@ def cheapest(seed):
         for fault, single in stressed.singles:
             plain = BruteForce(protocol, [fault], fault.cost)
             assert (single.outcome is Outcome.BREAKS) == (plain.cheapest() is not None), fault
-            if single.outcome is not Outcome.BREAKS and not single.bounds and fault.kind != "timeout":
+            if single.outcome is not Outcome.BREAKS and not single.bounds:
                 assert (single.outcome is Outcome.CONTAINED) == plain.has_injected, fault
         assert stressed.cost == BruteForce(protocol, protocol.topology.faults, budget).cheapest()
     except TooLargeError:

@@ -73,6 +73,11 @@ def test_a_timeout_that_is_declared_is_no_fault():
     ]
 
 
+def test_a_call_that_no_run_makes_cannot_time_out():
+    [(_, single)] = stress(team({"ann": body("ann", f'if (msg = "pay") {{ {PAY} }}')}, "timeout"), 1).singles
+    assert single.outcome == "impossible"
+
+
 def test_a_timeout_within_a_section_is_not_hidden_by_it():
     ann = body("ann", "acquire_lock(door)", PAY, "release_lock(door)", 'assert result = "ok"')
     workspace = team({"ann": ann}, "timeout", resources=[{"id": "door", "type": "Lock"}])

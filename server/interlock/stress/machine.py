@@ -84,10 +84,22 @@ class FaultyMachine(Machine):
             return self._with_timeout(state, agent, timeouts[0])
         return [self._with_copies_moved(state, attempt) for attempt in super().attempts(state, agent)]
 
+    def times_out(self, state: View, agent: str) -> bool:
+        """A timeout has struck, and some way through the agent's step does make the call."""
+        struck = (each for each in self._struck_by(state, agent) if each.kind is FaultKind.TIMEOUT)
+        return any(
+            self.timeouts(self._calmed(state, agent, each), agent, self._tools[each.target])
+            for each in struck
+        )
+
+    def _calmed(self, state: View, agent: str, fault: Injection) -> View:
+        return {slot: state[slot] for slot in range(len(self.layout.slots))} | {
+            self.flags[agent][fault]: FALSE
+        }
+
     def _with_timeout(self, state: View, agent: str, fault: Injection) -> list[Attempt]:
         """For this one step, the tool is one that may time out."""
-        cleared = {self.flags[agent][fault]: FALSE}
-        calm = {slot: cleared.get(slot, state[slot]) for slot in range(len(self.layout.slots))}
+        calm, cleared = self._calmed(state, agent, fault), {self.flags[agent][fault]: FALSE}
         every = [*self.timeouts(calm, agent, self._tools[fault.target]), *self.attempts(calm, agent)]
         return [replace(attempt, written={**attempt.written, **cleared}) for attempt in every]
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from interlock.core import Code, Span
+from interlock.core import Code, FaultKind, Span
 from interlock.explorer.budget import BudgetError
+from interlock.explorer.packing import PackedView
 from interlock.explorer.reduction import Route
 from interlock.explorer.schedules import causes, grouped
 from interlock.explorer.search import ErrorSightedError, Search, Sighting
@@ -33,13 +34,12 @@ class CheapestFirst(Search):
         super().__init__(space)
         self.cost = 0
         """Of the layer that is being searched. Nothing that costs less breaks the protocol."""
-        self.has_injected = False
-        """Some fault has happened within the bound."""
         self.turned_back_by: Span | None = None
         """The first bound that a fault went past."""
         self.cheaper_warnings: list[Sighting] = []
         """Those of the layers before this one."""
         self._error: Sighting | None = None
+        self._has_followed_a_lead = False
         self._leads: dict[int, deque[_Lead]] = defaultdict(deque)
         self._faulty_edges: dict[int, Edge] = {}
         """By the state that each was the first to reach."""
@@ -55,6 +55,14 @@ class CheapestFirst(Search):
             if not self.trap:
                 raise
         return bool(self._error or self.trap)
+
+    def has_injected(self) -> bool:
+        """Some fault has happened within the bound. A timeout has not, if the step then makes no call."""
+        machine, packing = self.space.machine, self.space.packing
+        if any(fault.kind is not FaultKind.TIMEOUT for fault in machine.faults):
+            return self._has_followed_a_lead
+        views = (PackedView(packing, state) for state in self.states)
+        return any(machine.times_out(view, agent) for view in views for agent in self.space.agents)
 
     def counterexamples(self) -> Iterator[Counterexample]:
         """The error with a short run, and then with the whole run, in case that lost one of its faults."""
@@ -134,7 +142,7 @@ class CheapestFirst(Search):
             self.warnings.setdefault(faulty.bound, Sighting(cut, -1))
             self.turned_back_by = self.turned_back_by or faulty.bound
             return
-        self.has_injected = True
+        self._has_followed_a_lead = True
         after = self.states[parent] & faulty.edge.keep | faulty.edge.put
         if after in self.numbers:
             return

@@ -47,7 +47,7 @@ def _outcome(search: CheapestFirst) -> tuple[Outcome, Finding | None]:
         message = f"a fault leads to {error.text}, which the explorer does not support"
         span = error.span or protocol.algorithm.header
         return Outcome.UNKNOWN, Finding(Code.INCOMPLETE, message, span, "only the explorer injects faults")
-    if search.has_injected:
+    if search.has_injected():
         return Outcome.CONTAINED, None
     if bound := search.turned_back_by:
         message = f"every run with {'a fault' if faults[1:] else described(faults[0])} goes past the bound"
