@@ -24,6 +24,13 @@ def test_mermaid_goes_to_standard_output_or_a_file(interlock, tmp_path):
     assert not (tmp_path / "trace.html").exists()
 
 
+def test_with_a_budget_it_draws_the_cheapest_break(interlock, tmp_path):
+    lay_out(tmp_path, SOUND)
+    status, out, err = interlock("trace", "--budget", "1", "--mermaid")
+    assert (status, "crashes" in out, "cheapest way to break it costs 1" in err) == (0, True, True)
+    assert interlock("trace", "--budget", "1", "--engine", "tlc").status == 2
+
+
 def test_it_replaces_an_earlier_trace_and_no_other_file(interlock, tmp_path):
     lay_out(tmp_path)
     assert [interlock("trace", *QUICKLY).status for _ in range(2)] == [0, 0]
@@ -53,6 +60,7 @@ def test_with_no_schedule_it_says_so_and_exits_as_check_does(interlock, tmp_path
         (["-o", "missing/trace.html"], "cannot be written"),
         (["-o", "."], "cannot be written"),
         (["--timeout", "0"], "seconds above 0"),
+        (["--budget", "0"], "from 1 to 10,000"),
     ],
 )
 def test_bad_arguments_are_named(interlock, tmp_path, arguments, reason):

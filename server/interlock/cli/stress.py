@@ -37,8 +37,7 @@ def stress(
 
     Exits 0 if nothing within the budget breaks it, 1 if something does, 2 if invalid and 3 if inconclusive.
     """
-    if not 1 <= budget <= MAX_BUDGET:
-        raise typer.BadParameter(f"give a whole number from 1 to {MAX_BUDGET:,}", param_hint="--budget")
+    require_budget(budget)
     if not 0 < timeout < math.inf:
         raise typer.BadParameter("give a number of seconds above 0", param_hint="--timeout")
     options = Options(timeout=timeout)
@@ -57,6 +56,11 @@ def stress(
         show_stressed(stressed, folder)
     verdict = stressed.result.verdict
     raise typer.Exit(ExitStatus.SUCCESS if verdict is Verdict.VERIFIED else ExitStatus[verdict.name])
+
+
+def require_budget(budget: int) -> None:
+    if not 1 <= budget <= MAX_BUDGET:
+        raise typer.BadParameter(f"give a whole number from 1 to {MAX_BUDGET:,}", param_hint="--budget")
 
 
 def _outcome(path: Path, budget: int, options: Options, control: Control) -> tuple[Path, Stressed]:
