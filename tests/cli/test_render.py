@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 from interlock.cli.render import finding_lines
 from interlock.cli.terminal import Terminal
-from interlock.core import Code, Finding, Source
+from interlock.core import Code, Finding, Note, Source
 from tests.report.findings import deadlock, span_of
 from tests.report.traces import fault
 
@@ -22,6 +22,14 @@ def shown(finding, encoding="utf-8", width=None):
 
 def excerpt(text, fragment, detail="", **options):
     return shown(Finding(Code.SYNTAX, "no", span_of(Source("f", text), fragment), detail), **options)[2:]
+
+
+def test_notes_are_left_out_only_if_the_steps_say_them_all():
+    plain = replace(deadlock(), notes=())
+    step = plain.trace.steps[0]
+    echo, news = Note(step.span, f"{step.agent} {step.text}"), Note(step.span, "then more")
+    assert shown(replace(plain, notes=(echo,))) == shown(plain)
+    assert len(shown(replace(plain, notes=(echo, news)))) == len(shown(plain)) + 2
 
 
 def test_the_layout_of_a_finding():
