@@ -16,8 +16,8 @@ test("a stale read, from the editor to its trace and the topology", async ({ mac
   const line = lineOf("commit(budget, left - 30)");
 
   await test.step("the standard macros open folded", async () => {
-    await expect(vscode.editor).toContainText("macro read");
-    await expect(vscode.editor).not.toContainText("macro commit");
+    await expect(vscode.editor).toContainText("Standard macros");
+    await expect(vscode.editor).not.toContainText("macro read");
     await picture("folded");
   });
 

@@ -6,6 +6,7 @@ import pytest
 
 from interlock.core import Code, Source
 from interlock.protocol import Workspace, scaffold
+from interlock.protocol.bookkeeping import HEADING
 from tests.hazards.teams import DOC, MAIL, PLAN, SHIP, codes, link, team
 from tests.protocol.samples import edited, found
 
@@ -35,6 +36,8 @@ def test_an_update_gives_the_code_of_a_new_scaffold(old, new):
     assert "about send" in updated.spec.text
     assert "\n" not in updated.spec.text.replace("\r\n", "")
     assert scaffold(updated) == updated
+    assert updated.spec.text.count(HEADING) == 1
+    assert updated.spec.text.index(HEADING) < updated.spec.text.index("\nmacro ")
 
 
 def test_a_macro_that_gives_up_is_added_once_it_is_called():

@@ -162,7 +162,7 @@ def test_the_standard_macros_are_one_entry_and_one_fold():
     assert names[3:8] == ["orders", "plan", "book_venue", "standard macros", "planner_proc"]
     assert [entry.kind for entry in language.document_symbols(files, "ir.json")][-2:] == ["store", "tool"]
     (fold,) = (each for each in language.folds(files, "Protocol.tla") if each.is_bookkeeping)
-    assert files.spec.line(fold.first).text.startswith("macro send")
+    assert files.spec.line(fold.first).text.startswith("\\* Standard macros")
     assert files.spec.line(fold.last + 2).text.startswith("fair process (planner_proc")
     assert not any(fold.is_bookkeeping for fold in language.folds(EXAMPLES["review"], "Protocol.tla"))
 

@@ -12,6 +12,8 @@ variables
   pay = [effect |-> "idempotent", may_time_out |-> TRUE, listed |-> TRUE, changed |-> FALSE,
     current |-> {}, pinned |-> {}, ran |-> {}, ran_twice |-> {}, pending |-> {}, basis |-> {}];
 
+\* Standard macros, which `interlock scaffold` generates from ir.json. You need not read them.
+
 macro send(ch, msg) {
   ch := Append(ch, msg);
 }

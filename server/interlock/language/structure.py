@@ -11,6 +11,7 @@ from interlock.language.text.json import loose_json
 from interlock.language.text.outline import Unit
 from interlock.language.text.tokens import Token
 from interlock.protocol import CONFIG_FILE, TOPOLOGY_FILE, Workspace
+from interlock.protocol.bookkeeping import HEADING
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +58,9 @@ def folds(workspace: Workspace, file: str) -> list[Fold]:
         found += (_bracket_fold(source.span(block.start, block.closer.end)) for block in blocks)
         found += _comment_folds(list(index.outline.comments))
         for run in _standard_runs(index):
-            found.append(Fold(run.line, run.after.line, is_bookkeeping=bool(index.declared.records)))
+            found.append(
+                Fold(_heading_line(run), run.after.line, is_bookkeeping=bool(index.declared.records))
+            )
     # An editor has one marker a line, so the longest fold wins.
     by_line = {
         fold.first: fold for fold in sorted(found, key=lambda fold: fold.last) if fold.last > fold.first
@@ -104,6 +107,12 @@ def _standard_runs(index: Index) -> Iterator[Span]:
         if is_standard:
             units = list(run)
             yield index.outline.source.span(units[0].span.start, units[-1].span.end)
+
+
+def _heading_line(run: Span) -> int:
+    """That of the scaffold's heading, if it stands above; else the first."""
+    above = run.source.text[: run.start].rstrip()
+    return run.source.span(len(above), len(above)).line if above.endswith(HEADING) else run.line
 
 
 def _step_span(label: Token, unit: Unit) -> Span:

@@ -30,6 +30,8 @@ DUE = "_due"
 HELPERS = ("_settle", "_start")
 OK, TIMEOUT, GONE = "ok", "timeout", "gone"
 
+HEADING = "\\* Standard macros, which `interlock scaffold` generates from ir.json. You need not read them."
+
 _TAKEN_OVER = "{{[_m EXCEPT !.holder = self] : _m \\in {}}}"
 
 GIVING_UP = {

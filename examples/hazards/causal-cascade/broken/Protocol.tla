@@ -13,6 +13,8 @@ variables
     current |-> {}, pinned |-> {}, ran |-> {}, ran_twice |-> {}, pending |-> {}, basis |-> {}];
   _heard = {};
 
+\* Standard macros, which `interlock scaffold` generates from ir.json. You need not read them.
+
 macro send(_ch, _msg) {
   with (_basis = {_c \in UNION {_heard, plan.seen} : _c.holder = self}) {
     _ch := Append(_ch, [message |-> _msg, basis |-> _basis]);

@@ -9,6 +9,8 @@ variables
   search = [effect |-> "none", may_time_out |-> FALSE, listed |-> TRUE, changed |-> FALSE,
     current |-> {}, pinned |-> {}, ran |-> {}, ran_twice |-> {}, pending |-> {}, basis |-> {}];
 
+\* Standard macros, which `interlock scaffold` generates from ir.json. You need not read them.
+
 macro choose_tool(_tool) {
   _tool := [_tool EXCEPT
     !.current = IF _tool.changed THEN @ \cup {self} ELSE @,

@@ -8,6 +8,8 @@ CONSTANTS Flights, Hotels
 variables
   budget = [value |-> 100, reads |-> {}, stale |-> {}];
 
+\* Standard macros, which `interlock scaffold` generates from ir.json. You need not read them.
+
 macro read(_store, _var) {
   _var := _store.value;
   _store := [_store EXCEPT

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from interlock.core import Edit, Span
 from interlock.pluscal import tree
 from interlock.pluscal.plain import PlainText
+from interlock.protocol.bookkeeping import HEADING
 from interlock.protocol.scaffold.layout import above_comments, past_comments
 from interlock.protocol.standard import is_same_macro
 from interlock.protocol.vocabulary import Vocabulary, called_by, is_generated, macro_texts, parsed
 from interlock.topology import Topology
 
 _GAP = re.compile(r"\s*;?\s*")
+_HEADING = re.compile(re.escape(HEADING) + r".*\s*")
 
 
 def macro_edits(topology: Topology, algorithm: tree.Algorithm, plain: PlainText) -> Iterator[Edit]:
@@ -19,6 +21,14 @@ def macro_edits(topology: Topology, algorithm: tree.Algorithm, plain: PlainText)
     own = [macro for macro in algorithm.macros if not is_generated(macro)]
     called = set[str]().union(*map(called_by, (*own, *algorithm.owners)))
     wanted = macro_texts(topology, called)
+
+    first: tree.Macro | tree.Owner = (algorithm.macros or algorithm.owners)[0]
+    top = above_comments(plain, first.span)
+    if heading := _HEADING.search(top.source.text, top.start, first.span.start):
+        top = top.source.span(heading.end(), heading.end())
+    elif vocabulary.generated and not any(map(is_generated, algorithm.macros)):
+        # Only with the first of them, so that a heading which the user deletes stays away.
+        yield Edit(top, f"{HEADING}\n\n")
 
     kept: dict[str, tree.Macro] = {}
     for macro in algorithm.macros:
@@ -32,13 +42,12 @@ def macro_edits(topology: Topology, algorithm: tree.Algorithm, plain: PlainText)
             yield Edit(macro.span, comments + vocabulary.texts[name])
 
     # A macro must stand below those that it calls.
-    first: tree.Macro | tree.Owner = (algorithm.macros or algorithm.owners)[0]
     for name in (name for name in wanted if name not in kept):
         needed = [kept[each].span for each in called_by(parsed(wanted[name]).macros[0]) if each in kept]
         if needed:
             yield Edit(past_comments(plain, max(needed, key=lambda span: span.end)), f"\n\n{wanted[name]}")
         else:
-            yield Edit(above_comments(plain, first.span), f"{wanted[name]}\n\n")
+            yield Edit(top, f"{wanted[name]}\n\n")
 
 
 def _with_gap(macro: tree.Macro) -> Span:

@@ -94,6 +94,7 @@ def module(topology: Topology, bodies: Mapping[str, str]) -> str:
     variables = "".join(f"\n  {line};" for line in declarations(topology).values())
     algorithm = [
         "(* --algorithm Protocol {" + (f"\nvariables{variables}" if variables else ""),
+        *([bookkeeping.HEADING] if topology.stores or topology.tools else []),
         *macro_texts(topology).values(),
         *(process(agent, bodies.get(agent.id) or stub(agent, topology)) for agent in topology.agents),
         "} *)",
