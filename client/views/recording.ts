@@ -28,6 +28,8 @@ import { PAGE } from "./trace";
 const SCHEME = "interlock-recorded";
 const SIGNATURE = /^\s*\{\s*"format"\s*:\s*"interlock-recording"/;
 const INTERVAL = 500;
+const RECORDED_TEXT =
+  "The workspace has changed or moved, so steps point into a read-only copy of what was run.";
 
 interface Shown {
   panel: WebviewPanel;
@@ -130,7 +132,7 @@ export class RecordingPanel implements Disposable {
       const own = answer.workspace ? Uri.joinPath(Uri.parse(answer.workspace), TOPOLOGY) : undefined;
       shown.source = own ?? this.keep(shown.recording, answer.revision, answer.files);
       shown.folder ??= own && folderOf(own);
-      const text = answer.remarks.join(" ");
+      const text = [...answer.remarks, ...(own ? [] : [RECORDED_TEXT])].join(" ");
       return [
         { type: "recorded", trace: answer.trace },
         { type: "notice", notice: text ? { text } : null },
