@@ -20,6 +20,7 @@ from interlock.runtime.monitor import Monitor, Referee
 from interlock.runtime.prompts import compile_prompts
 from tests.explorer.generate import generate
 from tests.explorer.oracles import explored
+from tests.explorer.sharing import generate_sharing
 
 MOST_LINES = 3000
 
@@ -251,7 +252,7 @@ def tally(protocol, seeds):
 
 def generated(seed):
     """A random protocol, or None unless it is verified with no bound and no `split-step`."""
-    files = generate(random.Random(seed))
+    files = (generate_sharing if seed % 3 == 2 else generate)(random.Random(seed))
     result = explored(files)
     is_fit = result.verdict == "verified" and not {"split-step", "channel-bound"} & {
         each.code for each in result.findings

@@ -10,10 +10,11 @@ from interlock.core import Code, Finding, FindingError, Source, listed
 from interlock.llm import Limits, ModelError, ModelSettings
 from interlock.protocol.files import read_text
 from interlock.runtime.admission import Admission
-from interlock.runtime.claude import Team, load_toolbox, tool_ids
+from interlock.runtime.claude.team import Team
+from interlock.runtime.claude.toolbox import load_toolbox, tool_ids
 from interlock.runtime.monitor import Monitor, Outcome, Referee
 from interlock.runtime.operations import Mode
-from interlock.runtime.prompts import Standing, compile_prompts, own_prompt, prompts_folder
+from interlock.runtime.prompts import prompts_folder, prompts_for
 from interlock.runtime.recording import END, Header, Record, Writer
 from interlock.runtime.recording.words import words_of
 
@@ -25,14 +26,7 @@ def team_for(
 ) -> Team:
     """Says on standard error which of the user's files it takes up. Raises FindingError."""
     terminal, topology = Terminal(stderr=True), admission.protocol.topology
-    prompts = compile_prompts(admission.protocol, mode)
-    for agent, compiled in prompts.items() if mode is not Mode.MEDIATED else ():
-        if file := own_prompt(folder, agent, compiled):
-            if file.standing is Standing.EDITED_AND_OUTDATED and admission.verified:
-                detail = "bring it up to date and delete its last line, or move it away, or use --force"
-                raise _refusal(f"the steps of {agent} have changed since you edited {file.path}", detail)
-            terminal.say(f"{agent} has your prompt, {file.path}")
-            prompts[agent] = file.text
+    prompts = prompts_for(admission, folder, mode, terminal.say)
     described = prompts_folder(folder).with_name(_TASK_FILE)
     if task is None and (task := read_text(described)):
         terminal.say(f"The task is {described}")
@@ -43,7 +37,8 @@ def team_for(
     try:
         return Team(prompts, task or "", toolbox, limits, ModelSettings())
     except ModelError as error:
-        raise _refusal(str(error), "--simulate needs no model") from None
+        finding = Finding(Code.CANNOT_RUN, str(error), Source("", "").span(), "--simulate needs no model")
+        raise FindingError(finding) from None
 
 
 def run_team(team: Team, admission: Admission, folder: Path, mode: Mode, record: Path | None) -> Outcome:
@@ -65,7 +60,3 @@ def run_team(team: Team, admission: Admission, folder: Path, mode: Mode, record:
 
     with redirect_stdout(sys.stderr):
         return asyncio.run(run())
-
-
-def _refusal(message: str, detail: str) -> FindingError:
-    return FindingError(Finding(Code.CANNOT_RUN, message, Source("", "").span(), detail))

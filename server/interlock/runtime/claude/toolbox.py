@@ -16,7 +16,6 @@ from pydantic import ValidationError, validate_call
 
 from interlock.core import Code, Finding, FindingError, Source, listed
 from interlock.llm import ToolForm
-from interlock.llm.functions import form_of
 from interlock.topology import Topology
 from interlock.topology.model import tla_name
 
@@ -82,6 +81,8 @@ def _imported(path: Path) -> ModuleType:
 
 def _tool(name: str, function: Any, *, has_key: bool) -> UserTool:
     """The monitor gives a declared tool its `key`, so the model is not asked for one."""
+    from interlock.llm.functions import form_of  # The SDK takes seconds to import.
+
     parameters = inspect.signature(function).parameters
     if any(each.kind in (each.POSITIONAL_ONLY, each.VAR_POSITIONAL) for each in parameters.values()):
         raise TypeError("it has a parameter that cannot be passed by name")

@@ -11,6 +11,7 @@ from interlock.core import listed
 from interlock.pluscal import tree
 from interlock.pluscal.expressions import Name
 from interlock.protocol.standard import DONE, Op
+from interlock.runtime.operations import operation_of
 from interlock.runtime.prompts.calls import Blank, Calls, call_text
 from interlock.runtime.prompts.habits import Habits, assigned
 from interlock.runtime.prompts.outline import (
@@ -218,6 +219,10 @@ class Workflow:
             by_target.setdefault(way.wait.target.id, []).append(way)
         first = ways[0].wait
         assert first
+        if len(by_target) == 1:
+            yield Line(f"Call {call_text(operation_of(first.macro).name, *by_target)}.")
+            yield from self._after_wait(ways)
+            return
         operation, key = ("receive_any", "channel") if first.macro is Op.RECEIVE else ("acquire_any", "lock")
         limits = [
             f"Leave out {as_json(target)} unless {' or '.join(map(self._guard, own))}."
