@@ -178,7 +178,7 @@ OPERATIONS: Mapping[str, Operation] = dict(
         ),
         _operation(
             "take_step",
-            f"Say that you have done a step that needs no other call, or wait until it can be taken. {_AGAIN}",
+            f"Take a step that needs no other call, or wait until a step can be taken. {_AGAIN}",
             _STEP,
         ),
         _operation("legal_actions", "Ask what the protocol lets you do next. It changes nothing."),

@@ -12,6 +12,7 @@ from interlock.runtime.monitor.rulings import Broken, Go, Hold, Judge, Miss
 from interlock.runtime.monitor.signs import CHOOSE, GIVES_UP, TAKE_STEP, Sign, Wish
 from interlock.runtime.monitor.values import from_json, to_json
 from interlock.runtime.operations import as_action
+from interlock.semantics import State
 from interlock.semantics.records import field
 from interlock.topology import Channel
 
@@ -77,12 +78,20 @@ def variables(judge: Judge, stops: list[Stop] | None = None) -> dict[str, Any]:
         for name, slot in _known(judge)
         if all(o.state[slot] == first.state[slot] for o in others)
     )
-    records, found = judge.machine.protocol.records, {}
-    for name, slot in known:
-        value = first.state[slot]
-        public = PUBLIC_FIELDS[type(records[name])] if name in records else ()
-        found[name] = {each: to_json(field(value, each)) for each in public} or to_json(value)
-    return found
+    return {name: _view(judge, first.state, slot) for name, slot in known}
+
+
+def _view(judge: Judge, state: State, index: int) -> Any:
+    """Of a channel that is not its to read, an agent learns only the length."""
+    machine, slot = judge.machine, judge.machine.layout.slots[index]
+    if isinstance(channel := slot.target, Channel):
+        return [
+            to_json(each) if judge.agent in channel.receivers else None
+            for each in machine.messages(state, channel)
+        ]
+    if record := None if slot.agent else machine.protocol.records.get(slot.name):
+        return {name: to_json(field(state[index], name)) for name in PUBLIC_FIELDS[type(record)]}
+    return to_json(state[index])
 
 
 def _known(judge: Judge) -> Iterator[tuple[str, int]]:
@@ -92,7 +101,5 @@ def _known(judge: Judge) -> Iterator[tuple[str, int]]:
     read = set(members(judge.touches.of(nodes, agent).reads))
     for name, index in machine.layout.visible[agent].items():
         slot = machine.layout.slots[index]
-        if slot.agent or (
-            index in read and not isinstance(slot.target, Channel) and not name.startswith("_")
-        ):
+        if slot.agent or (index in read and not name.startswith("_")):
             yield name, index

@@ -1,6 +1,8 @@
 """The referee's asyncio face: waiting, time limits, the user's tools, and the recording."""
 
 import asyncio
+import copy
+import logging
 import os
 import warnings
 from collections.abc import Awaitable, Callable, Mapping
@@ -22,6 +24,8 @@ from interlock.runtime.recording import END, RUNNING, Claim, Header, Record, Wri
 
 DEFAULT_TIMEOUT = 30.0
 
+_GRACE = 1.0
+"""The seconds in which an agent that did not finish can take in that the run has ended."""
 _RESERVED = (*Happening, END)
 _NOTE_TYPES = {"call_id": str, "claims": list, "untrusted": bool, "refusal": str}
 
@@ -83,10 +87,13 @@ class Monitor:
         if idle := [agent for agent in self.protocol.agents if agent not in agents]:
             raise ValueError(f"there is no function for {listed(idle)}")
         handles = [self.agent(name) for name in agents]
-        tasks = [asyncio.create_task(_live(handle, agents[handle.id])) for handle in handles]
+        tasks = [asyncio.create_task(_live(handle, agents[handle.id], self.referee)) for handle in handles]
         try:
             outcome = await self.ended()
-            await asyncio.sleep(0)  # Lets each agent take in its last answer.
+            await asyncio.wait(tasks, timeout=_GRACE)
+            await asyncio.gather(
+                *(task for id, task in zip(agents, tasks, strict=True) if self.referee.is_done(id))
+            )
             return outcome
         finally:
             for task in tasks:
@@ -108,23 +115,36 @@ class Monitor:
 
     async def call(self, agent: str, operation: str, arguments: Mapping[str, Any]) -> Reply:
         """An agent's calls are taken one at a time, in the order in which they were made."""
+        await asyncio.sleep(0)  # Or an agent that polls would keep the others from running.
         try:
             call = _call(agent, operation, arguments)
         except RejectionError as rejection:
             return rejection.reply
         while earlier := self._answers.get(agent):
             await asyncio.wait([earlier])
-        loop = asyncio.get_running_loop()
-        answer = self._answers[agent] = loop.create_future()
+        answer: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        self._answers[agent] = answer
         self._apply(call)
         if not answer.done():
+            self._set_timer(agent, answer)
             try:
-                await asyncio.wait([answer], timeout=self._timeout)
+                await asyncio.wait([answer])
             finally:
-                if not answer.done():
-                    self.expire(agent)
-            await asyncio.wait([answer])  # A tool that has started is waited for.
-        return dict(answer.result())
+                if not answer.done() and self.referee.is_waiting(agent):
+                    self._apply(Call(agent, Happening.EXPIRE.value, {"interrupted": True}))
+        return copy.deepcopy(answer.result())
+
+    def _set_timer(self, agent: str, answer: asyncio.Future[Reply]) -> None:
+        """A tool that has started is waited for. If the timer finds no wait to end, it starts again."""
+
+        def ring() -> None:
+            if not answer.done():
+                self.expire(agent)
+                self._set_timer(agent, answer)
+
+        if self._timeout is not None and not answer.done():
+            timer = asyncio.get_running_loop().call_later(max(self._timeout, 0.001), ring)
+            answer.add_done_callback(lambda _: timer.cancel())
 
     def recover(self) -> None:
         """For a referee that was fed a recording: closes the waits and tool calls that were cut off."""
@@ -150,7 +170,8 @@ class Monitor:
             task.cancel()
         if self._writer:
             self._writer.close()
-        self._fail(self._failure or _closed(self.referee))
+        if self.outcome is None:
+            self._fail(self._failure or _closed(self.referee))
 
     async def __aenter__(self) -> Self:
         return self
@@ -202,10 +223,14 @@ def _closed(referee: Referee) -> FindingError:
     return FindingError(Finding(Code.INCOMPLETE, "the monitor is closed", referee.protocol.algorithm.header))
 
 
-async def _live(agent: Agent, life: Callable[[Agent], Awaitable[object]]) -> None:
+async def _live(agent: Agent, life: Callable[[Agent], Awaitable[object]], referee: Referee) -> None:
     try:
         await life(agent)
     except Exception as error:
+        if referee.is_done(agent.id):
+            raise
+        if referee.is_active(agent.id):
+            logging.getLogger("interlock").exception("%s died", agent.id)
         agent.leave(f"it raised {type(error).__name__}: {error}")
     else:
         agent.leave("it returned without calling signal_done")

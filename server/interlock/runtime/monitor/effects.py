@@ -1,7 +1,6 @@
 """The uses of declared tools that have begun and are not yet over."""
 
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass
 
 from interlock.protocol.acts import Act, Target
@@ -12,7 +11,7 @@ from interlock.runtime.monitor.requests import Request
 from interlock.runtime.monitor.touches import Touch
 from interlock.runtime.monitor.values import to_json
 from interlock.runtime.monitor.world import World
-from interlock.semantics import UnsupportedError, Value
+from interlock.semantics import Value
 from interlock.topology import Tool
 
 
@@ -59,10 +58,7 @@ class Effects:
         self._world.changed |= 1 << self._world.floor.slot(use.tool)
 
     def is_running(self, agent: str) -> bool:
-        return any(use.agent == agent for use in self.running.values())
-
-    def is_pending(self, agent: str) -> bool:
-        return self.is_running(agent) or any(use.agent == agent for use in self._landed)
+        return agent in self.calling or any(use.agent == agent for use in self.running.values())
 
     def collect(self, agent: str) -> tuple[list[Reply], list[int]]:
         """For `await_effects`, which has completed them all: their replies, and the steps of those."""
@@ -79,8 +75,14 @@ class Effects:
             if self.in_the_way("", Act.ISSUE, use.tool) or any(map(Touch(slot, slot).clashes_with, claims)):
                 continue
             self._landed.remove(use)
-            if move := world.floor.completion(use.agent, use.tool, use.key, use.place[1]):
-                world.make(move, impose=True)
-                with suppress(UnsupportedError):
-                    if fault := order.failed_invariant(order.state, slot):
-                        world.journal.report(order.history(world.left).explain(fault))
+            moves = world.floor.completions(use.agent, use.tool, use.key, use.place[1])
+            # The record tells no more than two repeats apart, and must show one for as long as one runs.
+            repeats = (
+                each
+                for each in self.running.values()
+                if (each.agent, each.tool, each.key) == (use.agent, use.tool, use.key)
+            )
+            if len(moves) > any(repeats):
+                world.make(moves[-1], impose=True)
+                if fault := order.failed_invariant(order.state, slot):
+                    world.journal.report(order.history(world.left).explain(fault))

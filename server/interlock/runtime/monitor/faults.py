@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from interlock.check.replay import ReplayError
 from interlock.check.story import first_line
-from interlock.core import Code, Finding, Wait
+from interlock.core import Code, Finding, Span, Wait
 from interlock.explorer.footprints import members
 from interlock.protocol import steps
 from interlock.protocol.acts import Act
@@ -15,9 +15,18 @@ from interlock.protocol.steps import StepGraph
 from interlock.runtime.monitor import waits
 from interlock.runtime.monitor.history import History
 from interlock.runtime.monitor.world import World
-from interlock.semantics import Counterexample, UnsupportedError
+from interlock.semantics import Counterexample
 
 _TAKING = {"channel": Op.RECEIVE, "lock": Op.ACQUIRE_LOCK, "counter": Op.ACQUIRE_COUNTER}
+
+
+def in_one_line(finding: Finding) -> str:
+    return "; ".join([finding.message, *finding.detail.splitlines()])
+
+
+def unsupported(what: str, span: Span) -> Finding:
+    message = f"the monitor cannot follow {what}, which only TLC can run"
+    return Finding(Code.EVALUATION, message, span, "write the step without it, or use the mode topology")
 
 
 def deadlock(world: World, stuck: Mapping[str, waits.Wait]) -> Finding:
@@ -85,6 +94,5 @@ def at_the_end(world: World, resting: list[str]) -> Iterator[Finding]:
     ]
     if faults:
         yield from map(world.history().explain, faults)
-    with suppress(UnsupportedError):
-        if fault := world.order.failed_invariant(world.order.state):
-            yield world.order.history(world.left).explain(fault)
+    if fault := world.order.failed_invariant(world.order.state):
+        yield world.order.history(world.left).explain(fault)

@@ -136,22 +136,19 @@ class Floor:
             self._graphs[key] = builder.build(body, site)[label]
         return self._graphs[key]
 
-    def completion(self, agent: str, tool: Tool, key: Value, site: Span) -> Attempt | None:
-        """The move in which an issued effect completes; None if it has already."""
+    def completions(self, agent: str, tool: Tool, key: Value, site: Span) -> list[Attempt]:
+        """A move for each of an agent's pending effects with a key, in which that one completes."""
         graph: StepGraph = completion_graph(tool, DONE, site)
-        own = (
-            action for step in self.machine.protocol.role_of[agent].steps.values() for action in step.actions
-        )
-        if not any(action.act is Act.ISSUE and action.target is tool for action in own):
+        own = self.machine.protocol.role_of[agent].steps.values()
+        if not any(each.act is Act.ISSUE and each.target is tool for step in own for each in step.actions):
             graph = StepGraph(tool.id, site, graph.start, "", graph.bookkeeping)  # No `issue` to show it at.
-        before = members(self.value(tool), "pending")
-        for move in (
-            each for each in self._guarded.attempts(self.state, agent, graph) if isinstance(each, Move)
-        ):
-            record = move.written[self.slot(tool)]
-            if all(field(each, "key") == key for each in before - members(record, "pending")):
-                return replace(move, written={self.slot(tool): record})
-        return None
+        slot, pending = self.slot(tool), members(self.value(tool), "pending")
+        moves = (each for each in self._guarded.attempts(self.state, agent, graph) if isinstance(each, Move))
+        return [
+            replace(move, written={slot: move.written[slot]})
+            for move in moves
+            if all(field(each, "key") == key for each in pending - members(move.written[slot], "pending"))
+        ]
 
     def finish(self, agent: str, place: Place) -> None:
         end = steps.Jump(DONE)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from interlock.check.hazards import HAZARDS
-from interlock.core import Code, Finding, Span, listed
+from interlock.core import Code, Finding, listed
 from interlock.protocol.acts import Act, Target
 from interlock.protocol.bookkeeping import GONE
 from interlock.protocol.standard import FREE, Op
@@ -58,9 +58,9 @@ class Gate:
         case = _Case(request)
         if request.violation:
             self._object(case, violation(request.violation))
-            for target in request.targets:
-                if isinstance(target, Channel | Resource):
-                    self._floor.improvise(target)
+            for stray in request.targets:
+                if isinstance(stray, Channel | Resource):
+                    self._floor.improvise(stray)
         self._consult(case, request.wish)
         if misuse := self._world.payloads.misuse(request) or self._foreign_release(case):
             self._object(case, violation(misuse))
@@ -100,7 +100,7 @@ class Gate:
             case.ruling = None
             if not world.strict:
                 return
-            rejection = _fault(unsupported(error.text, error.span or self._place(case)[1]))
+            rejection = _fault(faults.unsupported(error.text, error.span or self._place(case)[1]))
         if rejection and self._mode is not Mode.TOPOLOGY:
             self._object(case, rejection)
         elif rejection and rejection.finding:
@@ -142,7 +142,8 @@ class Gate:
         ):
             holder = self._floor.value(lock)
             if holder != request.agent:
-                return f"{request.agent} releases {lock.id}, which {'nobody' if holder == FREE else holder} holds"
+                who = "nobody" if holder == FREE else holder
+                return f"{request.agent} releases {lock.id}, which {who} holds"
         return ""
 
     def _place(self, case: _Case) -> Place:
@@ -339,10 +340,4 @@ class Gate:
 
 
 def _fault(finding: Finding) -> RejectionError:
-    message = "; ".join([finding.message, *finding.detail.splitlines()])
-    return RejectionError(finding.code.value, message, finding=finding)
-
-
-def unsupported(what: str, span: Span) -> Finding:
-    message = f"the monitor cannot follow {what}, which only TLC can run"
-    return Finding(Code.EVALUATION, message, span, "write the step without it, or use the mode topology")
+    return RejectionError(finding.code.value, faults.in_one_line(finding), finding=finding)

@@ -46,11 +46,13 @@ class Mediator:
         self._laps: dict[State, int] = {}
         self._asleep: State | None = None
         self._calls = 0
+        self._is_held_back = self._may_overflow = False
 
     def hand_in(self, arguments: Mapping[str, Any]) -> None:
         """What `next_task` brings. After a timeout it need bring nothing."""
         question, self._question = self._question or {}, None
         self._option, self._calls, self._laps, self._asleep = arguments.get("option"), 0, {}, None
+        self._may_overflow, self._is_held_back = self._is_held_back, False
         if arguments.get("content") is not None or question.get("status") == "work":
             self._content, self._ref = arguments.get("content") or "", None
         if "tool" in question:
@@ -96,14 +98,24 @@ class Mediator:
         if trail is not self._visit and not isinstance(step, Remainder):
             if self._due:
                 return self._work(judge, self._due)
-            if wait := self._going_round(way):
-                return wait
+            if self._is_too_fast(judge) or self._is_going_round():
+                return Wait((step.label, step.span), ANYTHING, is_patient=True)
             self._visit, self._due = trail, step if step.work else None
             if self._due and is_ready and all(sign.is_optional for sign in way.signs):
                 return self._work(judge, step)
         return self._call(way.sign)
 
-    def _going_round(self, way: Way) -> Wait | None:
+    def _is_too_fast(self, judge: Judge) -> bool:
+        """A step that would fill a queue past its bound waits for room, but only until a timeout."""
+        ways = [way for way in judge.menu.ways if not way.passed and judge.is_ready(way)]
+        sends = ([sign.target for sign in way.signs if sign.name == SEND] for way in ways)
+        overflows = bool(ways) and all(any(map(self._world.is_full, each)) for each in sends)
+        self._is_held_back = overflows and not self._may_overflow
+        self._may_overflow &= not overflows
+        self._calls -= self._is_held_back
+        return self._is_held_back
+
+    def _is_going_round(self) -> bool:
         """A loop that asks nothing of the agent waits for a change, where it holds the fewest locks."""
         state, laps = self._world.order.state, self._laps
         if self._asleep not in (None, state):
@@ -112,7 +124,7 @@ class Mediator:
         is_idle = state in laps and held == min([*laps.values()][[*laps].index(state) :])
         laps[state], self._asleep = held, state if is_idle else None
         self._calls -= is_idle
-        return Wait((way.sign.target, way.sign.site), ANYTHING, is_patient=True) if is_idle else None
+        return is_idle
 
     def _choose(self, judge: Judge, ways: list[Way]) -> Call | Reply:
         options = {str(way.sign.value): way for way in reversed(ways)}

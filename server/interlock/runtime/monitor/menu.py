@@ -100,7 +100,7 @@ class Menu:
     ways: list[Way] = field(default_factory=list)
     ends: list[Way] = field(default_factory=list)
     """The runs that are blocked or fail before any call, each by its last sign."""
-    touch: Touch = Touch()
+    touch: Touch = field(default_factory=Touch)
     """Of every run that was tried."""
     is_cut: bool = False
     """There were too many stops to try them all."""

@@ -10,11 +10,12 @@ for comes before its other calls, so claims cannot deadlock.
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import count
 
 from interlock.core import Code
+from interlock.pluscal.tree import Variable
 from interlock.protocol import Protocol
 from interlock.runtime.monitor.history import History
 from interlock.runtime.monitor.menu import MOST_STOPS, Menu, Position, Trail, applied, menu_of
@@ -22,7 +23,15 @@ from interlock.runtime.monitor.rulings import Broken, Go, Hold, Judge, Landing, 
 from interlock.runtime.monitor.signs import Run, Sign, Wish
 from interlock.runtime.monitor.stepping import SteppingMachine
 from interlock.runtime.monitor.touches import Touch, Touches, joined, mask_of
-from interlock.semantics import Attempt, Counterexample, State, UndefinedError, Value
+from interlock.semantics import (
+    Attempt,
+    Counterexample,
+    ExpressionError,
+    State,
+    UndefinedError,
+    UnsupportedError,
+    Value,
+)
 
 
 class Order:
@@ -56,11 +65,16 @@ class Order:
                 states = [
                     applied(state, {index: value})
                     for state in states
-                    for value in machine.stepper.values(slot.variable, machine.evaluator.scope(state, agent))
+                    for value in self._first_values(slot.variable, state, agent)
                     if is_free or value == self.state[index]
                 ][:MOST_STOPS]
         owns = [{index: state[index] for index in private} for state in states or [self.state]]
         return [Position(own, Trail(-1, (), start=own)) for own in owns]
+
+    def _first_values(self, variable: Variable, state: State, agent: str) -> list[Value]:
+        with suppress(ExpressionError):
+            return self.machine.stepper.values(variable, self.machine.evaluator.scope(state, agent))
+        return []
 
     def judge(self, agent: str) -> Judge:
         """For the state as it is now. Raises `UnsupportedError`."""
@@ -98,6 +112,8 @@ class Order:
                     return Counterexample(Code.INVARIANT, (), invariant=invariant)
             except UndefinedError as error:
                 return Counterexample(Code.EVALUATION, (), span=error.span, reason=error.text)
+            except UnsupportedError:
+                continue
         return None
 
     def accept(self, agent: str, landings: list[Landing], claim: Touch | None) -> tuple[Run, ...]:

@@ -19,13 +19,14 @@ from interlock.runtime.monitor.calls import (
     Reply,
     ToolOutcome,
 )
-from interlock.runtime.monitor.gate import Gate, unsupported
+from interlock.runtime.monitor.gate import Gate
 from interlock.runtime.monitor.journal import Answer, Journal
+from interlock.runtime.monitor.lobby import Lobby, Waiting
 from interlock.runtime.monitor.mediator import Mediator
 from interlock.runtime.monitor.replies import nothing
 from interlock.runtime.monitor.requests import Request, RequestReader, clipped, violation
-from interlock.runtime.monitor.signs import DONE, RECEIVE, Wish
-from interlock.runtime.monitor.waits import Wait, hopeless
+from interlock.runtime.monitor.signs import DONE, Wish
+from interlock.runtime.monitor.waits import Wait
 from interlock.runtime.monitor.world import World
 from interlock.runtime.operations import OPERATIONS, Mode
 from interlock.runtime.recording import END, RUNNING, WAITING, Decision, Record
@@ -35,13 +36,6 @@ _CORRECTIONS = 3
 _MOST_IDLE_ROUNDS = 100
 """Agents that spin, and change variables as they do, could wake each other for ever."""
 _OK = Answer({"status": "ok"})
-
-
-@dataclass(slots=True)
-class _Waiting:
-    request: Request
-    wait: Wait
-    step: int
 
 
 @dataclass(slots=True)
@@ -71,21 +65,18 @@ class Referee:
         strict = self.mode in (Mode.ORDER, Mode.MEDIATED)
         nodes = (node for role in protocol.roles for step in role.steps.values() for node in step.nodes)
         if strict and (call := next((node for node in nodes if isinstance(node, steps.Transfer)), None)):
-            raise FindingError(unsupported("procedures", call.site))
+            raise FindingError(faults.unsupported("procedures", call.site))
         self._journal = Journal()
         self.world = World(protocol, self.settings.get("initial", {}), self._journal, strict=strict)
         self._gate, self._reader = Gate(self.world, self.mode, self.tools), RequestReader(protocol)
         self._seats = {agent: _Seat() for agent in protocol.agents}
-        self._services = {agent.id for agent in protocol.topology.agents if agent.service}
         mediated = protocol.agents if self.mode is Mode.MEDIATED else ()
         self._mediators = {agent: Mediator(self.world, agent, self.tools) for agent in mediated}
         self._mediating: deque[str] = deque()
-        self._waiting: dict[str, _Waiting] = {}
-        """In the order in which they began to wait, which is the order in which they are served."""
+        self._lobby = Lobby(self.world, self.is_active, self._gate.effects.is_running)
+        self._waiting = self._lobby.waiting
         self._running: dict[int, tuple[Call, Answer]] = {}
         """The tools that have not replied, by the step of their start."""
-        self._suspects: set[str] = set()
-        """The agents whose waits may have become hopeless."""
         self._tally: Counter[Decision] = Counter()
         self.outcome: Outcome | None = None
         self.answers: list[tuple[str, Reply]] = []
@@ -133,6 +124,9 @@ class Referee:
         """Whether the agent is in a wait that nothing but time may ever end."""
         waiting = self._waiting.get(agent)
         return bool(waiting and waiting.wait.is_patient and waiting.request.name != Act.AWAIT_EFFECTS)
+
+    def is_done(self, agent: str) -> bool:
+        return self._seats[agent].is_done
 
     def is_active(self, agent: str) -> bool:
         return not (self.outcome or self._seats[agent].is_done or agent in self.world.left)
@@ -242,8 +236,7 @@ class Referee:
         else:
             waiting = Answer({"status": WAITING}, result.place[1], objection=result.objection)
             step = earlier.step if earlier else self._write(request.call, waiting).step
-            self._waiting[agent] = _Waiting(request, result, step)
-            self._suspects.add(agent)
+            self._lobby.enter(Waiting(request, result, step))
 
     def _reject(self, call: Call, rejection: RejectionError) -> None:
         reply, seat = dict(rejection.reply), self._seats[call.agent]
@@ -279,7 +272,7 @@ class Referee:
         self._tally[record.decision] += 1
         if reply["status"] == "done" and not seat.is_done:
             seat.is_done = True
-            self._suspects.update(self._waiting)
+            self._lobby.suspect_all()
         if call is not seat.call:
             self._mediators[agent].hear(call, reply)
             self._mediating.append(agent)
@@ -297,19 +290,12 @@ class Referee:
         if call.operation == Happening.LEAVE and agent in self._seats and self.is_active(agent):
             self.world.left[agent] = reason
             self._report(faults.kept_locks(self.world, agent, "dies"))
-            self._suspects.update(self._waiting)
+            self._lobby.suspect_all()
         self._journal.write(call, replace(_OK, links=links), Decision.ACCEPTED, derived=False)
         if call.operation == Happening.STOP:
             self._end(RejectionError("stopped", f"the run was stopped: {reason}"), reason)
         elif call.operation == Happening.TOOL_REPLY and isinstance(start, int) and start in self._running:
             self._tool_replied(start, call.arguments)
-            if (
-                call.arguments.get("interrupted")
-                and agent in self._mediating
-                and (task := self._seats[agent].call)
-            ):
-                self._mediating.remove(agent)  # Nobody is there to hear the next task.
-                self._answer(task, Answer({"status": "timeout"}), is_void=True)
         elif (
             waiting
             and waiting.request.name == Act.RECEIVE_OR_TIMEOUT
@@ -321,7 +307,12 @@ class Referee:
         elif agent in self.world.left and agent in self._waiting:
             self._dismiss(agent, RejectionError("stopped", f"{agent} has left"))
 
-    def _time_out(self, waiting: _Waiting) -> None:
+        is_due = call.operation == Happening.EXPIRE or call.arguments.get("interrupted")
+        if is_due and agent in self._mediating and (task := self._seats[agent].call):
+            self._mediating.remove(agent)
+            self._answer(task, Answer({"status": "timeout"}), is_void=True)
+
+    def _time_out(self, waiting: Waiting) -> None:
         agent = waiting.request.agent
         call = self._seats[agent].call
         assert call
@@ -337,7 +328,7 @@ class Referee:
             reply = {**begun.reply, "status": "ok", "value": given.get("value")}
         elif outcome is ToolOutcome.FAILED and not may_time_out:
             reply |= {"status": "error", "error": "tool_failed"}
-        self._suspects.update(self._waiting)
+        self._lobby.suspect_all()
         if call.operation == Act.ISSUE:
             effects.reply(start, reply, self._journal.steps)
             return
@@ -362,7 +353,7 @@ class Referee:
                 break
         self._look_for_an_end()
 
-    def _retry(self, agent: str, waiting: _Waiting) -> None:
+    def _retry(self, agent: str, waiting: Waiting) -> None:
         if waiting.request.name == "next_task":
             del self._waiting[agent]
             self._mediating.append(agent)
@@ -377,58 +368,32 @@ class Referee:
         try:
             following = self._mediators[agent].proceed()
         except UnsupportedError as error:
-            finding = unsupported(error.text, error.span or self.protocol.algorithm.header)
+            finding = faults.unsupported(error.text, error.span or self.protocol.algorithm.header)
             self._report([finding])
             return self._reject(seat.call, RejectionError(finding.code.value, finding.message))
         if isinstance(following, Call):
             return self._begin(following)
         if isinstance(following, Wait):
-            self._waiting[agent] = _Waiting(Request(seat.call, Wish("next_task")), following, seat.step)
-            return None
+            return self._lobby.enter(Waiting(Request(seat.call, Wish("next_task")), following, seat.step))
         status = following["status"]
         return self._answer(
             seat.call, Answer(following), is_rejected=status == "error", is_void=status == "timeout"
         )
 
-    def _awaited(self, agent: str) -> Iterable[str] | None:
-        """None for an agent that can still act."""
-        if (
-            agent not in self._seats
-            or self._gate.effects.is_running(agent)
-            or agent in self._gate.effects.calling
-        ):
-            return None if agent in self._seats else ()
-        if waiting := self._waiting.get(agent):
-            return None if waiting.wait.is_patient else waiting.wait.on(self.world.floor, self.world.order)
-        return None if self.is_active(agent) else ()
-
-    def _is_resting(self, agent: str) -> bool:
-        waiting, order = self._waiting.get(agent), self.world.order
-        if not waiting or agent not in self._services or waiting.wait.behind or waiting.wait.is_patient:
-            return False
-        if waiting.wait.follows_protocol:
-            return order.machine.is_resting(order.state, agent)
-        return waiting.request.wish.name == RECEIVE
-
     def _look_for_an_end(self) -> None:
-        suspects, self._suspects = self._suspects, set()
-        if any(agent in self._waiting and hopeless(agent, self._awaited) for agent in suspects):
-            stuck = {
-                agent: self._waiting[agent].wait
-                for agent in self.protocol.agents
-                if agent in self._waiting and hopeless(agent, self._awaited) and not self._is_resting(agent)
-            }
-            if stuck:
-                finding = faults.deadlock(self.world, stuck)
-                message = f"{finding.message}; {finding.detail}"
-                return self._end(RejectionError("deadlock", message, finding=finding), "the run deadlocked")
-        if not self._running and all(
-            not self.is_active(a) or self._is_resting(a) for a in self.protocol.agents
-        ):
-            self._end(RejectionError("stopped", "the other agents have finished, and no work is left"), None)
-        return None
+        at_rest = (not self.is_active(agent) or self._lobby.is_resting(agent) for agent in self._seats)
+        if stuck := self._lobby.deadlocked():
+            finding = faults.deadlock(self.world, stuck)
+            self._end(
+                RejectionError("deadlock", faults.in_one_line(finding)), "the run deadlocked", [finding]
+            )
+        elif not self._running and all(at_rest):
+            found = [] if self.world.left else list(faults.at_the_end(self.world, list(self._waiting)))
+            self._end(
+                RejectionError("stopped", "the other agents have finished, and no work is left"), None, found
+            )
 
-    def _end(self, farewell: RejectionError, reason: str | None) -> None:
+    def _end(self, farewell: RejectionError, reason: str | None, found: Iterable[Finding] = ()) -> None:
         """With no `reason`, the run has come to its own end."""
         resting = [] if reason is not None else list(self._waiting)
         unfinished = {
@@ -436,13 +401,6 @@ class Referee:
             for agent, seat in self._seats.items()
             if not seat.is_done and agent not in resting
         }
-        found = (
-            [farewell.finding]
-            if farewell.finding
-            else []
-            if unfinished
-            else list(faults.at_the_end(self.world, resting))
-        )
         counts = [self._tally[each] for each in (Decision.ACCEPTED, Decision.REJECTED, Decision.OBSERVED)]
         for agent in [agent for agent, seat in self._seats.items() if seat.call]:
             self._dismiss(agent, farewell)

@@ -9,6 +9,7 @@ from interlock.core import Span
 from interlock.protocol import steps
 from interlock.protocol.acts import Act
 from interlock.protocol.bookkeeping import GONE
+from interlock.protocol.model import written_label
 from interlock.protocol.standard import Op
 from interlock.protocol.steps import Node, StepGraph
 from interlock.runtime.monitor.calls import ToolOutcome
@@ -123,7 +124,8 @@ def may_follow(wish: Wish, start: Node, step: StepGraph, machine: SteppingMachin
     graphs, pending, seen = machine.protocol.role_of[agent].steps, [start], {start}
     for node in pending:
         if isinstance(node, Visible) and is_call(node, step):
-            if wish.fits(Sign(*_naming(node), None, "", node.site)):
+            label = written_label(node.argument) if node.argument and wish.name == SEND else None
+            if wish.fits(Sign(*_naming(node), str(label.value) if label else None, "", node.site)):
                 return True
             continue
         if wish.name == CHOOSE and is_choice(node, step):

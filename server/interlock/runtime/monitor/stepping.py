@@ -86,7 +86,8 @@ def _cuts(step: StepGraph, atomic: bool) -> Iterator[tuple[frozenset[Node], Node
         only_asks = isinstance(call, steps.Action) and (call.act.only_asks or call.act is Act.FORGET)
         for onward in {each for node in inside for each in steps.successors(node)} - inside:
             later = list(steps.reachable(onward))
-            if (atomic and not only_asks and any(map(waits, later))) or (not atomic and any(is_call(node, step) or is_choice(node, step) for node in later)):
+            goes_on = any(is_call(node, step) or is_choice(node, step) for node in later)
+            if not only_asks and any(map(waits, later)) if atomic else goes_on:
                 yield inside, onward
 
 

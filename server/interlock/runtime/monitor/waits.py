@@ -1,6 +1,6 @@
-"""Who waits for whom, and which waits can never end."""
+"""What a call waits for, and who could end the wait."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from interlock.explorer.footprints import members
@@ -54,14 +54,3 @@ class Wait:
             else:
                 found.update(changers(1 << slot))
         return found
-
-
-def hopeless(agent: str, awaited: Callable[[str], Iterable[str] | None]) -> bool:
-    """Whether no chain of waits leads from an agent to one that can act, for which `awaited` gives None."""
-    pending, seen = [agent], {agent}
-    while pending:
-        if (others := awaited(pending.pop())) is None:
-            return False
-        pending += (new := set(others) - seen)
-        seen |= new
-    return True

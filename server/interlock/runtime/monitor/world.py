@@ -46,6 +46,15 @@ class World:
     def _is_available(self, sign: Sign) -> bool:
         return self.floor.is_available(self._targets[sign.target])
 
+    def is_full(self, channel_id: str) -> bool:
+        """Whether one more message would take a run beyond what was checked."""
+        channel = self._targets.get(channel_id)
+        if not (
+            isinstance(channel, Channel) and (bound := self.protocol.properties.bounds.get(channel.variable))
+        ):
+            return False
+        return len(self.floor.machine.queue(self.floor.state, channel)) >= bound.most
+
     def moved(self, agent: str, route: Iterable[Run]) -> None:
         """After steps have gone into the protocol's state."""
         written: dict[int, Value] = {}
@@ -80,8 +89,8 @@ class World:
                 graph = StepGraph(move.step.label, move.step.span, node, "")
                 self._make(Move(move.agent, graph, (node, end), written))
                 for channel in (target for target in targets if isinstance(target, Channel)):
-                    queues = (floor.machine.messages(state, channel) for state in (before, floor.state))
-                    self.payloads.rearrange(channel, *queues, step=self.journal.steps)
+                    old, new = (floor.machine.messages(state, channel) for state in (before, floor.state))
+                    self.payloads.rearrange(channel, old, new, self.journal.steps)
 
     def make(self, move: Attempt, *, impose: bool = False) -> None:
         """Carries out a move on the floor."""

@@ -47,25 +47,27 @@ class Simulation:
         self._calls: dict[str, asyncio.Task[Reply]] = {}
         self._held: list[asyncio.Event] = []
         """One for each tool that runs, and replies when it is set."""
-        self._running = 0
+        self._running = self._steps = 0
 
     async def run(self, writer: Writer | None = None) -> Outcome:
         """It stops at the first error that the monitor finds. Raises `FindingError` if it cannot record."""
         async with Monitor(self.referee, writer, tools=self._tools, timeout=None) as monitor:
-            monitor.listeners.append(self._count_tools)
+            monitor.listeners.append(self._count)
+            ended = asyncio.ensure_future(monitor.ended())
             most = MOST_TURNS + 500 * len(self._walkers)
             try:
                 for _ in range(most):
                     if any(finding.severity is Severity.ERROR for finding in self.referee.findings):
                         monitor.stop("the run broke the protocol's rules")
-                    if monitor.outcome:
+                    if monitor.outcome or ended.done():
                         break
                     await self._turn(monitor)
-                    await self._settle()
+                    await self._settle(ended)
                 monitor.stop(f"it was still going after {most:,} turns")
-                return await monitor.ended()
+                return await ended
             finally:
-                await asyncio.gather(*self._calls.values(), return_exceptions=True)
+                monitor.close()
+                await asyncio.gather(ended, *self._calls.values(), return_exceptions=True)
 
     async def _turn(self, monitor: Monitor) -> None:
         referee = self.referee
@@ -82,29 +84,22 @@ class Simulation:
         elif (intent := self._walkers[turn].intent()) is None:
             monitor.leave(turn, "the monitor cannot follow its process")
         elif not self._overflows(intent) or self._random.random() < _OVERFLOW:
-            self._calls[turn] = asyncio.create_task(monitor.agent(turn).call(*intent))
-            await asyncio.sleep(0)
+            self._calls[turn], steps = asyncio.create_task(monitor.agent(turn).call(*intent)), self._steps
+            while self._steps == steps and not self._calls[turn].done():
+                await asyncio.sleep(0)
 
-    async def _settle(self) -> None:
+    async def _settle(self, ended: asyncio.Future[Outcome]) -> None:
         """Until each tool is held and each answer is heard, whatever order the event loop takes them in."""
-        while len(self._held) != self._running and not self.referee.outcome:
+        while len(self._held) != self._running and not ended.done():
             await asyncio.sleep(0)
-        for agent in [agent for agent in self._calls if not self.referee.is_in_a_call(agent)]:
+        for agent in [agent for agent in self._calls if ended.done() or not self.referee.is_in_a_call(agent)]:
             self._walkers[agent].hear(await self._calls.pop(agent))
 
     def _overflows(self, intent: Intent) -> bool:
-        protocol, floor = self.referee.protocol, self.referee.world.floor
-        channels = (
-            each
-            for each in protocol.topology.channels
-            if intent[0] == SEND and each.id == intent[1]["channel_id"]
-        )
-        bounds = ((each, protocol.properties.bounds.get(each.variable)) for each in channels)
-        return any(
-            bound and len(floor.machine.queue(floor.state, each)) >= bound.most for each, bound in bounds
-        )
+        return intent[0] == SEND and self.referee.world.is_full(intent[1]["channel_id"])
 
-    def _count_tools(self, record: Record) -> None:
+    def _count(self, record: Record) -> None:
+        self._steps = record.step
         self._running += (record.status == RUNNING) - (record.operation == Happening.TOOL_REPLY)
 
     def _tool(self, tool: Tool) -> Callable[..., Awaitable[Any]]:

@@ -41,7 +41,7 @@ class Walker:
         """For `Monitor.run`, where the event loop decides the schedule."""
         while self._referee.is_active(agent.id) and (intent := self.intent()):
             self.hear(await agent.call(*intent))
-            for _ in range(self._random.randint(1, 3)):
+            for _ in range(self._random.randint(0, 2)):
                 await asyncio.sleep(0)
 
     def intent(self) -> Intent | None:
