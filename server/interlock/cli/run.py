@@ -11,7 +11,14 @@ import typer
 
 from interlock.cli.admitting import ForceOption, admitted, refuse
 from interlock.cli.output import print_plain
-from interlock.cli.running import ModeOption, RecordOption, exit_status, outcome_json, show_outcome
+from interlock.cli.running import (
+    ModeOption,
+    RecordOption,
+    ToolsOption,
+    exit_status,
+    outcome_json,
+    show_outcome,
+)
 from interlock.cli.terminal import Terminal
 from interlock.cli.texts import text_or_file
 from interlock.core import FindingError, counted
@@ -35,10 +42,7 @@ def run(
             metavar="TEXT", help="What the team is to do, or a file that says so. [default: description.md]"
         ),
     ] = None,
-    tools: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", readable=False, help="Python with a function for each tool of ir.json."),
-    ] = None,
+    tools: ToolsOption = None,
     max_turns: Annotated[
         int | None, typer.Option(metavar="N", min=1, help=f"For each agent. [default: {_LIMITS.turns}]")
     ] = None,

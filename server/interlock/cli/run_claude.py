@@ -5,13 +5,13 @@ import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
+from interlock.cli.running import toolbox_for
 from interlock.cli.terminal import Terminal
-from interlock.core import Code, Finding, FindingError, Source, listed
+from interlock.core import Code, Finding, FindingError, Source
 from interlock.llm import Limits, ModelError, ModelSettings
 from interlock.protocol.files import read_text
 from interlock.runtime.admission import Admission
 from interlock.runtime.claude.team import Team
-from interlock.runtime.claude.toolbox import load_toolbox, tool_ids
 from interlock.runtime.monitor import Monitor, Outcome, Referee
 from interlock.runtime.operations import Mode
 from interlock.runtime.prompts import prompts_folder, prompts_for
@@ -30,10 +30,7 @@ def team_for(
     described = prompts_folder(folder).with_name(_TASK_FILE)
     if task is None and (task := read_text(described)):
         terminal.say(f"The task is {described}")
-    if not tools and (unbound := tool_ids(topology)):
-        terminal.say(f"There is no --tools, so nothing will really be done by {listed(unbound, 'or')}.")
-    with redirect_stdout(sys.stderr):
-        toolbox = load_toolbox(tools, topology) if tools else {}
+    toolbox = toolbox_for(tools, topology)
     try:
         return Team(prompts, task or "", toolbox, limits, ModelSettings())
     except ModelError as error:

@@ -1,5 +1,7 @@
 """What `run` and `serve` share: their options, and how a run's end is shown."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,12 +13,18 @@ from interlock.cli.status import ExitStatus
 from interlock.cli.terminal import Terminal
 from interlock.core import Result, Verdict, counted, listed
 from interlock.report import as_json
+from interlock.runtime.claude.toolbox import Toolbox, load_toolbox, tool_ids
 from interlock.runtime.monitor import Ending, Outcome
 from interlock.runtime.operations import Mode
+from interlock.topology import Topology
 
 ModeOption = Annotated[Mode, typer.Option(help="How far the agents are held to the protocol.")]
 RecordOption = Annotated[
     Path | None, typer.Option(metavar="FILE", readable=False, help="Write every step to this file.")
+]
+ToolsOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", readable=False, help="Python with a function for each tool of ir.json."),
 ]
 
 _STATUSES = {
@@ -26,6 +34,15 @@ _STATUSES = {
 }
 _STYLES = {Ending.FINISHED: "bold green", Ending.VIOLATED: "bold red", Ending.STOPPED: "bold yellow"}
 _MOST_NAMED = 6
+
+
+def toolbox_for(tools: Path | None, topology: Topology) -> Toolbox:
+    """Raises FindingError."""
+    if not tools and (unbound := tool_ids(topology)):
+        words = f"There is no --tools, so nothing will really be done by {listed(unbound, 'or')}."
+        Terminal(stderr=True).say(words)
+    with redirect_stdout(sys.stderr):
+        return load_toolbox(tools, topology) if tools else {}
 
 
 def exit_status(outcome: Outcome) -> ExitStatus:

@@ -8,7 +8,7 @@ import typer
 
 from interlock.cli.admitting import ForceOption, admitted
 from interlock.cli.render import show_refusal
-from interlock.cli.running import ModeOption
+from interlock.cli.running import ModeOption, ToolsOption
 from interlock.cli.status import ExitStatus
 from interlock.core import FindingError, listed
 from interlock.runtime.operations import Mode
@@ -25,10 +25,7 @@ def serve(
         ),
     ] = None,
     force: ForceOption = False,
-    tools: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", readable=False, help="A Python file with a function for each tool."),
-    ] = None,
+    tools: ToolsOption = None,
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Where to listen. There is no TLS.")
     ] = "127.0.0.1",

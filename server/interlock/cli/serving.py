@@ -2,25 +2,25 @@
 
 import asyncio
 import socket
-import sys
-from contextlib import AsyncExitStack, redirect_stdout
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 import typer
 
-from interlock.cli.running import exit_status, show_outcome
+from interlock.cli.render import show_refusal
+from interlock.cli.running import exit_status, show_outcome, toolbox_for
 from interlock.cli.status import ExitStatus
 from interlock.cli.terminal import Terminal
-from interlock.core import listed
+from interlock.core import FindingError, listed
 from interlock.mcp.team import web
 from interlock.mcp.team.hosting import Host
 from interlock.mcp.team.invitations import default_folder, invite
 from interlock.runtime.admission import Admission
-from interlock.runtime.claude.toolbox import Toolbox, load_toolbox
+from interlock.runtime.claude.toolbox import Toolbox
 from interlock.runtime.monitor import Happening, Monitor, Referee
 from interlock.runtime.operations import Mode
-from interlock.runtime.prompts import compile_prompts, own_prompt
+from interlock.runtime.prompts import prompts_for
 from interlock.runtime.recording import Record
 from interlock.runtime.resume import resume
 
@@ -48,9 +48,8 @@ class Plan:
 async def hold(plan: Plan) -> ExitStatus:
     """Raises `FindingError`."""
     protocol, terminal = plan.admission.protocol, Terminal(stderr=plan.stdio_agent is not None)
-    with redirect_stdout(sys.stderr):
-        toolbox = load_toolbox(plan.tools, protocol.topology) if plan.tools else {}
-    prompts = _prompts(plan)
+    toolbox = toolbox_for(plan.tools, protocol.topology)
+    prompts = prompts_for(plan.admission, plan.folder, plan.mode, Terminal(stderr=True).say)
     async with AsyncExitStack() as stack:
         guests = [agent for agent in protocol.agents if agent != plan.stdio_agent]
         listener = stack.enter_context(_listen(plan)) if guests else None
@@ -81,18 +80,26 @@ async def hold(plan: Plan) -> ExitStatus:
 async def _until_over(
     plan: Plan, monitor: Monitor, host: Host, terminal: Terminal, *, is_resumed: bool
 ) -> ExitStatus:
+    agent = plan.stdio_agent
     ended = asyncio.create_task(host.ended(plan.patience, is_resumed=is_resumed))
-    stdio = [asyncio.create_task(host.over_stdio(plan.stdio_agent))] if plan.stdio_agent else []
+    stdio = [asyncio.create_task(host.over_stdio(agent))] if agent else []
     try:
         await asyncio.wait([ended, *stdio], return_when=asyncio.FIRST_COMPLETED)
+        if agent and not ended.done() and monitor.referee.is_active(agent):
+            await asyncio.gather(*stdio)
+            reason = f"the client of {agent} closed the server"
+            if not plan.record:
+                monitor.leave(agent, reason)
+            return _break_off(plan, monitor, terminal, reason)
+        outcome = await ended
     except asyncio.CancelledError:
         _break_off(plan, monitor, terminal, "the server was interrupted")
         raise
-    if not (ended.done() or monitor.outcome):
+    except FindingError as error:  # Here, since the SDK's task groups would wrap it.
+        show_refusal(error.finding, plan.folder)
+        return ExitStatus.INVALID
+    finally:
         ended.cancel()
-        assert plan.stdio_agent
-        return _break_off(plan, monitor, terminal, f"the client of {plan.stdio_agent} closed the server")
-    outcome = await ended
     show_outcome(outcome, plan.folder, terminal)
     await asyncio.gather(host.linger(), *stdio)
     return exit_status(outcome)
@@ -104,20 +111,10 @@ def _break_off(plan: Plan, monitor: Monitor, terminal: Terminal, reason: str) ->
         active = [agent for agent in monitor.protocol.agents if monitor.referee.is_active(agent)]
         terminal.say(f"paused: {reason} before {listed(active)} finished. The same command resumes the run.")
         return ExitStatus.INCONCLUSIVE
-    if plan.stdio_agent:
-        monitor.leave(plan.stdio_agent, reason)
     monitor.stop(reason)
     assert monitor.outcome
     show_outcome(monitor.outcome, plan.folder, terminal)
     return exit_status(monitor.outcome)
-
-
-def _prompts(plan: Plan) -> dict[str, str]:
-    prompts = compile_prompts(plan.admission.protocol, plan.mode)
-    if plan.mode is not Mode.MEDIATED:
-        files = (own_prompt(plan.folder, agent, compiled) for agent, compiled in prompts.items())
-        prompts |= {file.agent: file.text for file in files if file}
-    return prompts
 
 
 def _listen(plan: Plan) -> socket.socket:

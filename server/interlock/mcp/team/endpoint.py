@@ -1,5 +1,6 @@
 """One agent's MCP server, whether the run is in this process or is reached through a relay."""
 
+import signal
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -81,5 +82,7 @@ def create_server(desk: Desk) -> Server[Any]:
 
 async def serve_stdio(server: Server[Any]) -> None:
     """Until the client closes standard input."""
+    # The read of standard input cannot be cancelled, so Ctrl-C must end the process outright.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())

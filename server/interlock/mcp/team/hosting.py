@@ -24,6 +24,7 @@ class Host:
     def __init__(self, monitor: Monitor, prompts: Mapping[str, str], toolbox: Toolbox) -> None:
         self._monitor = monitor
         self._seats = [Seat(monitor, agent) for agent in monitor.protocol.agents]
+        self._silent: set[Seat] = set()
         self._servers = {}
         for seat in self._seats:
             offer = Offer(monitor.protocol, monitor.mode, seat.agent, toolbox)
@@ -53,6 +54,7 @@ class Host:
                 began = began or min((seat.last_seen for seat in self._seats if seat.last_seen), default=None)
                 for seat in self._seats:
                     if not seat.is_calling and now - (seat.last_seen or began or now) > patience:
+                        self._silent.add(seat)
                         self._monitor.leave(seat.agent, f"it made no call for {patience:g} s")
             return ended.result()
         finally:
@@ -61,5 +63,6 @@ class Host:
     async def linger(self) -> None:
         """Gives an agent that was at work when the run ended a moment to ask, and be told."""
         deadline = time.monotonic() + _LINGER_SECONDS
-        while time.monotonic() < deadline and not all(seat.has_heard_the_end for seat in self._seats):
+        present = [seat for seat in self._seats if seat not in self._silent]
+        while time.monotonic() < deadline and not all(seat.has_heard_the_end for seat in present):
             await asyncio.sleep(_TICK_SECONDS)

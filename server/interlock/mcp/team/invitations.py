@@ -18,7 +18,7 @@ from interlock.protocol.files import read_text
 from interlock.runtime.recording.errors import refusal
 
 _NAME = "interlock"
-_URL = re.compile(r"https?://[^\s/@]+(/\S*)?")
+_URL = re.compile(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/[!-~]*)?", re.ASCII)
 _AUTHORIZATION = re.compile(r"Bearer ([\w.~+/=-]{32,})", re.ASCII)
 _FORM = (
     '{"mcpServers": {"interlock": {"url": "http://...", "headers": {"Authorization": "Bearer TOKEN"}}}}, '
@@ -93,7 +93,7 @@ def _write_privately(path: Path, text: str) -> None:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         descriptor, name = mkstemp(dir=path.parent, prefix=f".{path.name}.")  # For its owner alone.
         try:
-            with open(descriptor, "w", encoding="utf-8") as file:
+            with os.fdopen(descriptor, "w", encoding="utf-8") as file:
                 file.write(text)
                 file.flush()
                 os.fsync(descriptor)

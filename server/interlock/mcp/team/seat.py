@@ -55,7 +55,7 @@ class Seat:
     async def call(self, request_id: object, operation: str, arguments: Mapping[str, Any]) -> Reply:
         if self._last and self._last.is_for(operation, arguments) and operation not in _TIMEOUT_IS_NEWS:
             # If that call still waits, its connection may be dead without our knowing.
-            self._monitor.expire(self.agent)
+            self._end_wait(self._last)
         request = _Request(request_id)
         self._requests.append(request)
         self.last_seen = time.monotonic()
@@ -80,7 +80,15 @@ class Seat:
     def _cancel(self, request: _Request) -> None:
         request.is_cancelled = True
         if self._last and self._last.request is request:
+            self._end_wait(self._last)
+
+    def _end_wait(self, call: _Call) -> None:
+        if call.reply.done():
+            return
+        if self._monitor.referee.is_in_a_call(self.agent):
             self._monitor.expire(self.agent)
+        else:  # Its task has yet to reach the monitor.
+            asyncio.get_running_loop().call_soon(self._end_wait, call)
 
     async def _answer(self, request: _Request, operation: str, arguments: Mapping[str, Any]) -> Reply:
         call = self._last

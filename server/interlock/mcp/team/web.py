@@ -19,6 +19,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 _PATH = "/mcp"
+_GRACE_SECONDS = 1
 _LOOPBACK_NAMES = "127.0.0.1", "localhost", "[::1]"
 
 
@@ -91,15 +92,16 @@ async def application(servers: Mapping[str, Server[Any]], address: Address) -> A
 
 @asynccontextmanager
 async def serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
-    config = uvicorn.Config(
-        app, lifespan="off", ws="none", log_config=None, access_log=False, timeout_graceful_shutdown=2
-    )
+    config = uvicorn.Config(app, lifespan="off", ws="none", log_config=None, access_log=False)
     server = _Server(config)
     running = asyncio.create_task(server.serve([listener]))
     try:
         yield
     finally:
         server.should_exit = True
+        await asyncio.wait([running], timeout=_GRACE_SECONDS)
+        for connection in list(server.server_state.connections):
+            connection.transport.abort()  # Its call still waits, and is cancelled by this.
         await running
 
 
