@@ -1,14 +1,12 @@
 """`python -m benchmarks`: each comparison prints a Markdown table, a row as soon as it is measured."""
 
-import os
-import platform
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from benchmarks import comparisons, families
+from benchmarks import comparisons, families, tables
 from interlock.protocol import find_workspaces
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -61,8 +59,7 @@ def _begin(paths: list[Path], skip: list[str] | None) -> list[Path]:
     ]
     if not folders:
         sys.exit("There is no workspace to measure at those paths.")
-    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
-    print(f"{machine}, Python {platform.python_version()}\n")
+    tables.machine()
     return [folder.resolve() for folder in folders]
 
 

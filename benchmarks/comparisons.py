@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks.client import Client, editing
 from benchmarks.runs import STOPPED, Run, interlock_check, median, repeated, stock_tlc
+from benchmarks.tables import header, row
 
 _REQUESTS = "hover", "completion"
 _REQUEST_PAUSE = 0.02
@@ -41,7 +42,7 @@ def tlc(folders: Sequence[Path], cap: float, runs: int) -> None:
 
 
 def latency(folders: Sequence[Path], cap: float) -> None:
-    _header("workspace", "request", "idle: median", "95%", "checking: median", "95%", "samples", "slower by")
+    header("workspace", "request", "idle: median", "95%", "checking: median", "95%", "samples", "slower by")
     for folder in folders:
         with editing(folder) as client:
             idle = _latencies(client, cap, lambda: True)
@@ -51,7 +52,7 @@ def latency(folders: Sequence[Path], cap: float) -> None:
         for name in _REQUESTS:
             ratio = statistics.median(busy[name]) / statistics.median(idle[name])
             spreads = *_spread(idle[name]), *_spread(busy[name])
-            _row(folder.name, name, *spreads, str(len(busy[name])), f"{ratio:.2f}x")
+            row(folder.name, name, *spreads, str(len(busy[name])), f"{ratio:.2f}x")
 
 
 def _latencies(client: Client, seconds: float, go_on: Callable[[], bool]) -> dict[str, list[float]]:
@@ -84,7 +85,7 @@ def _compare(
     with_memory: bool = False,
 ) -> None:
     memory = ["memory"] if with_memory else []
-    _header("workspace", "stock TLC", "states", title, "states", *memory, "verdict", "faster by")
+    header("workspace", "stock TLC", "states", title, "states", *memory, "verdict", "faster by")
     ratios, at_least = [], ""
     for folder in folders:
         ours, stock = measure(folder)
@@ -94,7 +95,7 @@ def _compare(
             ratios.append(stock.seconds / ours.seconds)
             speedup, at_least = more + _ratio(ratios[-1]), at_least or more
         agreed = more or stock.outcome == ours.outcome
-        _row(
+        row(
             folder.name,
             more + _time(stock.seconds),
             "-" if more else f"{stock.states:,}",
@@ -107,15 +108,6 @@ def _compare(
     if len(ratios) > 1:
         mean = at_least + _ratio(statistics.geometric_mean(ratios))
         print(f"\nGeometric mean over {len(ratios)} of {len(folders)} workspaces: {mean}")
-
-
-def _header(*names: str) -> None:
-    _row(*names)
-    _row(*["---"] * len(names))
-
-
-def _row(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def _time(seconds: float) -> str:

@@ -21,6 +21,8 @@ class Team:
     resources: list[dict[str, object]] = field(default_factory=list)
     labels: dict[tuple[str, str], set[str]] = field(default_factory=dict)
     bodies: dict[str, list[str]] = field(default_factory=dict)
+    variables: str = ""
+    """Those that each process has beside `msg`."""
 
     def step(self, agent: str, statement: str) -> str:
         """Gives the step's label."""
@@ -50,7 +52,14 @@ class Team:
         topology, findings = read_topology(Source(TOPOLOGY_FILE, text))
         assert topology, findings
         spec = templates.module(topology, {agent: "".join(steps) for agent, steps in self.bodies.items()})
+        if self.variables:
+            spec = spec.replace('variables msg = ""', f'variables {self.variables}, msg = ""')
         return {TOPOLOGY_FILE: text, SPEC_FILE: spec, CONFIG_FILE: templates.config(topology)}
+
+    def write(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, text in self.files().items():
+            (folder / name).write_text(text, encoding="utf-8")
 
 
 def pipeline(n: int) -> Team:
@@ -122,10 +131,7 @@ FAMILIES = pipeline, philosophers, fan_out, reviews, pool, gather
 def write(root: Path, sizes: Iterable[int]) -> None:
     for size in sizes:
         for family in FAMILIES:
-            folder = root / f"{family.__name__}-{size:02}"
-            folder.mkdir(parents=True, exist_ok=True)
-            for name, text in family(size).files().items():
-                (folder / name).write_text(text, encoding="utf-8")
+            family(size).write(root / f"{family.__name__}-{size:02}")
 
 
 def _names(role: str, count: int) -> list[str]:

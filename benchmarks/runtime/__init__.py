@@ -1,0 +1,1 @@
+"""The monitor under simulated agents: what it costs, and what it prevents."""
