@@ -1,7 +1,8 @@
-.PHONY: setup demo test lint lock
+.PHONY: setup demo test test-generated lint lock
 
 PYTHON ?= python3
 BIN := .venv/bin
+GENERATED := tests/explorer/test_generated.py
 
 setup: .venv/.installed
 
@@ -21,7 +22,11 @@ demo: setup
 	$(BIN)/interlock check .cache/demo
 
 test: setup
-	$(BIN)/pytest --quiet --numprocesses auto
+	$(BIN)/pytest --quiet --numprocesses auto --ignore $(GENERATED)
+
+# The engines against each other, on thousands of generated protocols.
+test-generated: setup
+	$(BIN)/pytest --quiet --numprocesses auto $(GENERATED)
 
 lint: setup
 	$(BIN)/ruff check
