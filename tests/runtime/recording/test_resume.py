@@ -1,13 +1,14 @@
 import asyncio
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from interlock.core import FindingError
 from interlock.runtime.admission import admit
 from interlock.runtime.operations import Mode
-from interlock.runtime.recording import Reader
+from interlock.runtime.recording import Reader, Writer
 from interlock.runtime.replay import Replay
 from interlock.runtime.resume import resume
 from tests.runtime.recording.runs import (
@@ -149,3 +150,12 @@ async def test_what_cannot_be_resumed_is_left_as_it_was(tmp_path, change, option
             await resume(path, **{"admission": ADMISSION, **options})
         assert words in raised.value.finding.message
     assert path.read_bytes() == before
+
+
+async def test_a_run_that_this_monitor_would_not_have_made_is_not_resumed(tmp_path):
+    reader = Reader(path := recorded(tmp_path / "run.jsonl", [ORDER]))
+    (sent,) = reader
+    with Writer.create(path, reader.header) as writer:
+        writer.append(replace(sent, agent="cashier"))
+    with pytest.raises(FindingError, match="step 1 now goes otherwise"):
+        await resume(path, ADMISSION)

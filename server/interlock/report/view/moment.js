@@ -48,7 +48,10 @@ export function valuesAt(trace, position) {
  * @returns {{ name: string, at: Place | null, status: "next" | "waits" | "stuck" | "finished" | "crashed" }[]}
  */
 export function agentsAt(trace, position) {
-  const latest = new Map(trace.steps.slice(0, position).map((step) => [step.agent, step]));
+  const taken = trace.steps.slice(0, position);
+  // In a recording, an agent may still be told something after its end.
+  const ends = taken.filter((step) => step.finishes || isCrash(step));
+  const latest = new Map([...taken, ...ends].map((step) => [step.agent, step]));
   const waits = position === trace.steps.length ? trace.waits : [];
   return trace.agents.map(({ name, at }) => {
     const [step, wait] = [latest.get(name), waits.find(({ agent }) => agent === name)];
