@@ -48,10 +48,17 @@ class Mediator:
         self._calls = 0
         self._is_held_back = self._may_overflow = False
 
+    @property
+    def wanted_tool(self) -> str | None:
+        """The tool whose arguments the agent has been asked for."""
+        return self._question.get("tool") if self._question else None
+
     def hand_in(self, arguments: Mapping[str, Any]) -> None:
         """What `next_task` brings. After a timeout it need bring nothing."""
         question, self._question = self._question or {}, None
-        self._option, self._calls, self._laps, self._asleep = arguments.get("option"), 0, {}, None
+        # A call that is repeated after a timeout must not answer the next choice too.
+        self._option = arguments.get("option") if question else None
+        self._calls, self._laps, self._asleep = 0, {}, None
         self._may_overflow, self._is_held_back = self._is_held_back, False
         if arguments.get("content") is not None or question.get("status") == "work":
             self._content, self._ref = arguments.get("content") or "", None

@@ -120,6 +120,13 @@ class Referee:
     def is_in_a_call(self, agent: str) -> bool:
         return self._seats[agent].call is not None
 
+    def has_answered(self, agent: str, call_id: str) -> bool:
+        return call_id in self._seats[agent].answered
+
+    def wanted_tool(self, agent: str) -> str | None:
+        """The tool to which the `arguments` of a mediated agent's next call will go."""
+        return self._mediators[agent].wanted_tool if self._mediators else None
+
     def can_give_up(self, agent: str) -> bool:
         """Whether the agent is in a wait that nothing but time may ever end."""
         waiting = self._waiting.get(agent)

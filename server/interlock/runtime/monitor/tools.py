@@ -3,6 +3,9 @@
 import asyncio
 import inspect
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from contextvars import copy_context
+from threading import Thread
 from typing import Any
 
 from interlock.runtime.monitor.calls import ToolOutcome
@@ -16,15 +19,11 @@ class NoEffectError(TimeoutError):
 
 
 async def reply_of(tool: Callable[..., Any], arguments: Mapping[str, Any], key: object) -> dict[str, Any]:
-    """A plain function runs in a thread. One with a parameter `key` is given the effect's key."""
+    """One with a parameter `key` is given the effect's key."""
     try:
         if key is not None and "key" in inspect.signature(tool).parameters:
             arguments = {**arguments, "key": key}
-        if inspect.iscoroutinefunction(tool):
-            value = tool(**arguments)
-        else:
-            value = await asyncio.to_thread(tool, **arguments)
-        value = await value if inspect.isawaitable(value) else value
+        value = await value_of(tool, arguments)
     except NoEffectError as error:
         return {"outcome": ToolOutcome.NO_EFFECT.value, "message": str(error)}
     except TimeoutError as error:
@@ -35,3 +34,28 @@ async def reply_of(tool: Callable[..., Any], arguments: Mapping[str, Any], key: 
         return {"outcome": ToolOutcome.OK.value, "value": as_recorded(value)}
     except ValueError:  # The effect has taken place, so this is no failure.
         return {"outcome": ToolOutcome.OK.value, "value": str(value)}
+
+
+async def value_of(tool: Callable[..., Any], arguments: Mapping[str, Any]) -> Any:
+    """A plain function runs in a thread, and goes on running if this is cancelled."""
+    if inspect.iscoroutinefunction(tool):
+        return await tool(**arguments)
+    value = await asyncio.wrap_future(_in_a_thread(lambda: tool(**arguments)))
+    return await value if inspect.isawaitable(value) else value
+
+
+def _in_a_thread(work: Callable[[], Any]) -> Future[Any]:
+    """Not in a pool, where tools would queue behind one that hangs, and it would outlast Ctrl-C."""
+    future = Future[Any]()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except StopIteration:  # No asyncio future can hold it.
+            future.set_exception(RuntimeError("it raised StopIteration"))
+        except BaseException as error:
+            future.set_exception(error)
+
+    Thread(target=copy_context().run, args=[run], daemon=True).start()
+    return future
