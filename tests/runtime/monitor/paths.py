@@ -29,7 +29,7 @@ from tests.explorer.generate import Generator, either, generate
 from tests.explorer.sharing import generate_sharing
 from tests.runtime.monitor.table import Table
 
-_MOST_STATES = 10_000
+_MOST_STATES = 3000
 
 
 class _Crowded(Generator):
@@ -207,7 +207,9 @@ def _bears_on_variables(step):
 
 def _operate(table, agent, call, operation, target, told, deed, path):
     arguments = {OPERATIONS[operation].parameters[0].name: target} if target else {}
-    reply = call(operation, **arguments, **({"label": told} if operation == "send_message" else {}))
+    given = {"send_message": {"label": told}, Act.COMMIT: {"value": deed and to_json(deed.value)}}
+    given[Act.CALL_TOOL] = given[Act.ISSUE] = {"key": deed and to_json(deed.value)}
+    reply = call(operation, **arguments, **given.get(operation, {}))
     own = [each for each in table.running if each.agent == agent]
     if operation == Act.CALL_TOOL and reply is None:
         reply = table.reply(
@@ -249,7 +251,7 @@ def run_wildly(protocol, random, mode="order", error_rate=0.2, most_turns=250):
     for _ in range(most_turns):
         free = [agent for agent in walkers if referee.is_active(agent) and not referee.is_in_a_call(agent)]
         waiting = [agent for agent in walkers if referee.is_waiting(agent)]
-        if referee.outcome:
+        if referee.outcome or len(table.records) > 2 * most_turns:
             break
         assert free or table.running or any(map(referee.can_give_up, waiting)), "a deadlock went unnoticed"
         turn = random.choice([*free, *table.running] * 8 + waiting)

@@ -130,8 +130,8 @@ class Monitor:
             try:
                 await asyncio.wait([answer])
             finally:
-                if not answer.done() and self.referee.is_waiting(agent):
-                    self._apply(Call(agent, Happening.EXPIRE.value, {"interrupted": True}))
+                if not answer.done():
+                    self.expire(agent, interrupted=True)
         return copy.deepcopy(answer.result())
 
     def _set_timer(self, agent: str, answer: asyncio.Future[Reply]) -> None:
@@ -151,10 +151,10 @@ class Monitor:
         for call in self.referee.interruptions():
             self._apply(call)
 
-    def expire(self, agent: str) -> None:
-        """Ends an agent's wait as if its time were up."""
+    def expire(self, agent: str, *, interrupted: bool = False) -> None:
+        """Ends an agent's wait as if its time were up. If it is `interrupted`, the agent does not give up."""
         if self.referee.is_waiting(agent):
-            self._apply(Call(agent, Happening.EXPIRE.value))
+            self._apply(Call(agent, Happening.EXPIRE.value, {"interrupted": True} if interrupted else {}))
 
     def leave(self, agent: str, reason: str) -> None:
         if self.referee.is_active(agent):

@@ -16,6 +16,7 @@ from interlock.protocol import Protocol, steps
 from interlock.protocol.acts import Act, Target
 from interlock.protocol.completions import completion_graph
 from interlock.protocol.findings import Findings
+from interlock.protocol.macros import Expander
 from interlock.protocol.standard import DONE, FREE, Op
 from interlock.protocol.step_builder import StepBuilder
 from interlock.protocol.steps import Node, StepGraph
@@ -86,6 +87,7 @@ class Floor:
         self._moves: list[Attempt] = []
         self._guarded, self._unguarded = _Guarded(machine.evaluator), _Unguarded(machine.evaluator)
         self._vocabulary = Vocabulary(protocol.topology, protocol.algorithm)
+        self._builder = StepBuilder(self._vocabulary, protocol.module, Findings())
         self._graphs: dict[tuple[Op | Act, str, Place], StepGraph] = {}
 
     def improvise(self, target: Channel | Resource) -> None:
@@ -130,7 +132,8 @@ class Floor:
             )
             arguments = tuple(Name(site, names.get(each, _OUT)) for each in parameters)
             call = tree.MacroCall(site, Name(site, macro.value), arguments)
-            builder = StepBuilder(self._vocabulary, self.machine.protocol.module, Findings())
+            builder = self._builder
+            builder.standard = Expander(self._vocabulary.standard, Findings())  # Its budget is for one text.
             builder.targets = {target.variable: target} if target else {}
             body = (tree.Label(site, label), call, tree.Goto(site, Name(site, label)))
             self._graphs[key] = builder.build(body, site)[label]

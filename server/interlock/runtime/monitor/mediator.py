@@ -15,7 +15,7 @@ from interlock.runtime.monitor.waits import ANYTHING, Wait
 from interlock.runtime.monitor.world import World
 from interlock.semantics import State
 
-_MOST_CALLS = 2000
+_MOST_CALLS = 500
 """For one task. A process that needs more is cut short with a `timeout`, and goes on at the next call."""
 _INPUTS = (
     Act.READ,

@@ -31,7 +31,9 @@ class Wait:
     def may_be_over(self, changed: int, floor: Floor) -> bool:
         if self.behind or self.reads & changed:
             return True
-        targets = (floor.machine.layout.slots[slot].target for slot in members(self.takes & changed))
+        if not (taken := self.takes & changed):
+            return False
+        targets = (floor.machine.layout.slots[slot].target for slot in members(taken))
         return any(target and floor.is_available(target) for target in targets)
 
     def on(self, floor: Floor, order: Order) -> Collection[str]:

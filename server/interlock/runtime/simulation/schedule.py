@@ -19,6 +19,8 @@ from interlock.topology import Tool
 
 MOST_TURNS = 5_000
 """And 500 more for each agent."""
+_STEPS_A_TURN = 5
+"""A turn in which the monitor makes more records than this counts as several."""
 _TIMEOUT_SHARE = 0.3
 """Of the calls of a tool that may time out."""
 _IMPATIENCE = 0.1
@@ -54,16 +56,17 @@ class Simulation:
         async with Monitor(self.referee, writer, tools=self._tools, timeout=None) as monitor:
             monitor.listeners.append(self._count)
             ended = asyncio.ensure_future(monitor.ended())
-            most = MOST_TURNS + 500 * len(self._walkers)
+            most, turns = MOST_TURNS + 500 * len(self._walkers), 0
             try:
-                for _ in range(most):
+                while not (monitor.outcome or ended.done()):
                     if any(finding.severity is Severity.ERROR for finding in self.referee.findings):
                         monitor.stop("the run broke the protocol's rules")
-                    if monitor.outcome or ended.done():
-                        break
-                    await self._turn(monitor)
-                    await self._settle(ended)
-                monitor.stop(f"it was still going after {most:,} turns")
+                    elif max(turns, self._steps / _STEPS_A_TURN) >= most:
+                        monitor.stop(f"it was still going after {turns:,} turns")
+                    else:
+                        turns += 1
+                        await self._turn(monitor)
+                        await self._settle(ended)
                 return await ended
             finally:
                 monitor.close()
