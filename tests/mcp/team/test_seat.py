@@ -113,6 +113,15 @@ async def test_a_retry_takes_over_from_a_call_whose_connection_hangs(monitor, cl
     assert ((await hanging)["status"], (await retry)["status"]) == ("timeout", "received")
 
 
-async def test_an_agent_learns_that_its_dropped_call_gave_up(clerk):
+async def test_dropping_a_call_is_not_giving_up(monitor, clerk):
     await dropped(await begun(clerk.call(1, "receive_or_timeout", ORDERS)))
+    retry = await begun(clerk.call(2, "receive_or_timeout", ORDERS))
+    await monitor.call("buyer", *SEND)
+    assert (await retry)["status"] == "received"
+
+
+async def test_an_agent_learns_that_it_gave_up_unheard(monitor, clerk):
+    waiting = await begun(clerk.call(1, "receive_or_timeout", ORDERS))
+    monitor.expire("clerk")
+    await dropped(waiting)
     assert (await clerk.call(2, *TAKE))["missed"]["reply"]["status"] == "timeout"

@@ -25,6 +25,7 @@ class _Call:
     reply: asyncio.Task[Reply]
     request: _Request
     """The one that gets the reply."""
+    is_interrupted: bool = False
 
     def is_for(self, operation: str, arguments: Mapping[str, Any]) -> bool:
         return (self.operation, self.arguments) == (operation, arguments)
@@ -33,7 +34,9 @@ class _Call:
         reply = await asyncio.shield(self.reply)
         if reply["status"] == "error":
             return bool(reply["error"] == "tool_failed")
-        return reply["status"] != "timeout" or self.operation in _TIMEOUT_IS_NEWS
+        return reply["status"] != "timeout" or (
+            self.operation in _TIMEOUT_IS_NEWS and not self.is_interrupted
+        )
 
 
 class Seat:
@@ -85,9 +88,11 @@ class Seat:
     def _end_wait(self, call: _Call) -> None:
         if call.reply.done():
             return
-        if self._monitor.referee.is_in_a_call(self.agent):
-            self._monitor.expire(self.agent)
-        else:  # Its task has yet to reach the monitor.
+        referee = self._monitor.referee
+        if referee.is_waiting(self.agent):
+            call.is_interrupted = True
+            self._monitor.expire(self.agent, interrupted=True)
+        elif not referee.is_in_a_call(self.agent):  # Its task has yet to reach the monitor.
             asyncio.get_running_loop().call_soon(self._end_wait, call)
 
     async def _answer(self, request: _Request, operation: str, arguments: Mapping[str, Any]) -> Reply:
