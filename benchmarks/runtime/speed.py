@@ -1,6 +1,7 @@
 """Operations a second, and the time of one call, against bare asyncio."""
 
 import asyncio
+import gc
 import statistics
 import time
 from collections.abc import Callable, Sequence
@@ -56,6 +57,7 @@ async def timed(ring: Ring, means: Means) -> tuple[float, list[float]]:
     with TemporaryDirectory() as scratch:
         ring.write(Path(scratch))
         async with means(ring, Path(scratch)) as callers:
+            gc.collect()  # Or this run would pay for the garbage of the last.
             started = time.perf_counter()
             await asyncio.gather(*(walk(agent, call) for agent, call in callers.items()))
             seconds = time.perf_counter() - started
