@@ -112,6 +112,22 @@ def test_a_mediated_model_is_asked_only_for_work_and_choices(run, claude):
     assert "5 for k" in outcome.err
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        "def look_up(): __import__('time').sleep(30)",
+        "async def look_up(): await __import__('asyncio').sleep(30)",
+    ],
+)
+def test_a_tool_that_does_not_return_times_out(run, claude, function):
+    Path("tools.py").write_text(TOOLS + function)
+    outcome = run("--tool-timeout", "0.1", a=[LOCK, call("look_up"), *CLERK[2:]])
+
+    assert outcome.status == 0, outcome.err
+    assert replies(claude, "a")[1]["status"] == "timeout"
+    assert "within 0.1 s" in replies(claude, "a")[1]["message"]
+
+
 def test_mistakes_are_put_right_and_a_timeout_costs_no_turn(run, claude, monkeypatch):
     monkeypatch.setitem(Monitor.__init__.__kwdefaults__, "timeout", 0.005)
     slips = [UNLOCK, call("shout"), {"text": "Done!"}, LOCK, call("look_up", customer=" "), call("look_up")]

@@ -6,8 +6,11 @@ from pathlib import Path
 import pytest
 
 from interlock.mcp.team import web
+from interlock.protocol import read_workspace
+from interlock.runtime.monitor import Call
 from tests.claude_replies import copy_of_review
 from tests.mcp.team.shop import write_shop
+from tests.runtime.recording.runs import recorded
 
 PLACES = "--port", 0, "--tokens", "tokens"
 
@@ -27,6 +30,7 @@ def test_an_unverified_protocol_is_not_served(interlock, tmp_path):
     [
         (["--agent", "thief"], "buyer, clerk or guard"),
         (["--patience", "nan"], "above 0"),
+        (["--tool-timeout", "0"], "above 0"),
         (["--host", ""], "a name or address"),
         (["--join", "clerk.json"], "no other argument"),
         (["--tools", "tools.py"], "tools.py does not exist"),
@@ -45,6 +49,12 @@ def test_a_relay_needs_an_agents_file(interlock, shop):
     assert (outcome.status, "does not hold an agent's address and token" in outcome.err) == (2, True)
 
 
+def test_a_simulation_is_not_passed_off_as_a_served_run(interlock, shop):
+    interlock("run", shop, "--simulate", "--record", "run.jsonl")
+    outcome = interlock("serve", shop, *PLACES, "--record", "run.jsonl")
+    assert (outcome.status, "its agents were simulated" in outcome.err) == (2, True)
+
+
 def test_a_port_in_use_leaves_no_file(interlock, shop):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
@@ -58,8 +68,7 @@ def test_a_resumed_run_waits_only_so_long_and_warns_off_loopback(interlock, shop
     """The socket is on loopback either way."""
     monkeypatch.setattr(web.Address, "of", lambda host, bound: web.Address(host, bound[1], is_loopback))
     Path("tools.py").write_text('def pay():\n    """Pays."""')
-    interlock("run", shop, "--simulate", "--seed", 1, "--record", "run.jsonl")
-    Path("run.jsonl").write_bytes(b"".join(Path("run.jsonl").read_bytes().splitlines(keepends=True)[:2]))
+    recorded(Path("run.jsonl"), [Call("guard", "legal_actions")], read_workspace(shop), tools=["pay"])
     outcome = interlock(
         "serve", shop, *PLACES, "--record", "run.jsonl", "--tools", "tools.py", "--patience", 0.01
     )

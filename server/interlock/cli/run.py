@@ -15,9 +15,11 @@ from interlock.cli.running import (
     ModeOption,
     RecordOption,
     ToolsOption,
+    ToolTimeoutOption,
     exit_status,
     outcome_json,
     show_outcome,
+    toolbox_for,
 )
 from interlock.cli.terminal import Terminal
 from interlock.cli.texts import text_or_file
@@ -43,6 +45,7 @@ def run(
         ),
     ] = None,
     tools: ToolsOption = None,
+    tool_timeout: ToolTimeoutOption = None,
     max_turns: Annotated[
         int | None, typer.Option(metavar="N", min=1, help=f"For each agent. [default: {_LIMITS.turns}]")
     ] = None,
@@ -68,7 +71,13 @@ def run(
 
     Exits 0 if every agent finishes, 1 on a violation, 2 if the run cannot start, and 3 if it is stopped.
     """
-    for_claude = {"--task": task, "--tools": tools, "--max-turns": max_turns, "--max-tokens": max_tokens}
+    for_claude = {
+        "--task": task,
+        "--tools": tools,
+        "--tool-timeout": tool_timeout,
+        "--max-turns": max_turns,
+        "--max-tokens": max_tokens,
+    }
     for flag, value in (for_claude if simulate else {"--seed": seed, "--error-rate": error_rate}).items():
         if value is not None:
             problem = "it cannot be combined with --simulate" if simulate else "it needs --simulate"
@@ -87,7 +96,8 @@ def run(
             from interlock.cli.run_claude import run_team, team_for  # The SDK takes seconds to import.
 
             limits = Limits(max_turns or _LIMITS.turns, max_tokens or _LIMITS.tokens)
-            team = team_for(admission, folder, mode, task, tools, limits)
+            toolbox = toolbox_for(tools, tool_timeout, admission.protocol.topology)
+            team = team_for(admission, folder, mode, task, toolbox, limits)
             outcome = run_team(team, admission, folder, mode, record)
             remark = f"{counted(team.turns, 'turn')}, {team.tokens}"
             more = {"turns": team.turns, "tokens": asdict(team.tokens)}

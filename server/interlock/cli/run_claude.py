@@ -5,7 +5,6 @@ import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from interlock.cli.running import toolbox_for
 from interlock.cli.terminal import Terminal
 from interlock.core import Code, Finding, FindingError, Source
 from interlock.llm import Limits, ModelError, ModelSettings
@@ -17,20 +16,20 @@ from interlock.runtime.operations import Mode
 from interlock.runtime.prompts import prompts_folder, prompts_for
 from interlock.runtime.recording import END, Header, Record, Writer
 from interlock.runtime.recording.words import words_of
+from interlock.runtime.toolbox import Toolbox
 
 _TASK_FILE = "description.md"
 
 
 def team_for(
-    admission: Admission, folder: Path, mode: Mode, task: str | None, tools: Path | None, limits: Limits
+    admission: Admission, folder: Path, mode: Mode, task: str | None, toolbox: Toolbox, limits: Limits
 ) -> Team:
     """Says on standard error which of the user's files it takes up. Raises FindingError."""
-    terminal, topology = Terminal(stderr=True), admission.protocol.topology
+    terminal = Terminal(stderr=True)
     prompts = prompts_for(admission, folder, mode, terminal.say)
     described = prompts_folder(folder).with_name(_TASK_FILE)
     if task is None and (task := read_text(described)):
         terminal.say(f"The task is {described}")
-    toolbox = toolbox_for(tools, topology)
     try:
         return Team(prompts, task or "", toolbox, limits, ModelSettings())
     except ModelError as error:
@@ -53,7 +52,9 @@ def run_team(team: Team, admission: Admission, folder: Path, mode: Mode, record:
         writer = Writer.create(record, header, folder) if record else None
         async with Monitor(referee, writer, tools=team.functions) as monitor:
             monitor.listeners.append(show)
-            return await team.run(monitor)
+            outcome = await team.run(monitor)
+            await monitor.tools_returned()
+            return outcome
 
     with redirect_stdout(sys.stderr):
         return asyncio.run(run())

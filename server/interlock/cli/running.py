@@ -13,9 +13,9 @@ from interlock.cli.status import ExitStatus
 from interlock.cli.terminal import Terminal
 from interlock.core import Result, Verdict, counted, listed
 from interlock.report import as_json
-from interlock.runtime.claude.toolbox import Toolbox, load_toolbox, tool_ids
 from interlock.runtime.monitor import Ending, Outcome
 from interlock.runtime.operations import Mode
+from interlock.runtime.toolbox import TOOL_TIMEOUT, Toolbox, load_toolbox, tool_ids
 from interlock.topology import Topology
 
 ModeOption = Annotated[Mode, typer.Option(help="How far the agents are held to the protocol.")]
@@ -27,6 +27,26 @@ ToolsOption = Annotated[
     typer.Option(metavar="FILE", readable=False, help="Python with a function for each tool of ir.json."),
 ]
 
+
+def _above_zero(seconds: float | None) -> float | None:
+    if seconds is not None and not seconds > 0:
+        raise typer.BadParameter("give a number of seconds above 0")
+    return seconds
+
+
+ToolTimeoutOption = Annotated[
+    float | None,
+    typer.Option(
+        metavar="SECONDS", callback=_above_zero, help=f"For each call of a tool. [default: {TOOL_TIMEOUT:g}]"
+    ),
+]
+PatienceOption = Annotated[
+    float,
+    typer.Option(
+        metavar="SECONDS", callback=_above_zero, help="An agent that makes no call for this long has left."
+    ),
+]
+
 _STATUSES = {
     Ending.FINISHED: ExitStatus.SUCCESS,
     Ending.VIOLATED: ExitStatus.VIOLATED,
@@ -36,13 +56,13 @@ _STYLES = {Ending.FINISHED: "bold green", Ending.VIOLATED: "bold red", Ending.ST
 _MOST_NAMED = 6
 
 
-def toolbox_for(tools: Path | None, topology: Topology) -> Toolbox:
+def toolbox_for(tools: Path | None, timeout: float | None, topology: Topology) -> Toolbox:
     """Raises FindingError."""
     if not tools and (unbound := tool_ids(topology)):
         words = f"There is no --tools, so nothing will really be done by {listed(unbound, 'or')}."
         Terminal(stderr=True).say(words)
     with redirect_stdout(sys.stderr):
-        return load_toolbox(tools, topology) if tools else {}
+        return load_toolbox(tools, topology, timeout or TOOL_TIMEOUT) if tools else {}
 
 
 def exit_status(outcome: Outcome) -> ExitStatus:

@@ -8,7 +8,7 @@ import typer
 
 from interlock.cli.admitting import ForceOption, admitted
 from interlock.cli.render import show_refusal
-from interlock.cli.running import ModeOption, ToolsOption
+from interlock.cli.running import ModeOption, PatienceOption, ToolsOption, ToolTimeoutOption
 from interlock.cli.status import ExitStatus
 from interlock.core import FindingError, listed
 from interlock.runtime.operations import Mode
@@ -26,6 +26,7 @@ def serve(
     ] = None,
     force: ForceOption = False,
     tools: ToolsOption = None,
+    tool_timeout: ToolTimeoutOption = None,
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Where to listen. There is no TLS.")
     ] = "127.0.0.1",
@@ -34,9 +35,7 @@ def serve(
         Path | None,
         typer.Option(metavar="DIR", readable=False, help="Where to keep each agent's file, with its token."),
     ] = None,
-    patience: Annotated[
-        float, typer.Option(metavar="SECONDS", help="An agent that makes no call for this long has left.")
-    ] = 1800,
+    patience: PatienceOption = 1800,
     agent: Annotated[
         str | None, typer.Option(metavar="ID", help="Serve this agent on standard input and output.")
     ] = None,
@@ -53,8 +52,6 @@ def serve(
 
     Exits 0 if every agent finishes, 1 on a violation, 2 if the run cannot start, and 3 if it is unfinished.
     """
-    if not patience > 0:
-        raise typer.BadParameter("give a number of seconds above 0", param_hint="--patience")
     if not host.strip():
         raise typer.BadParameter("give a name or address of this machine", param_hint="--host")
     if join:
@@ -70,7 +67,7 @@ def serve(
 
     from interlock.cli.serving import Plan, hold  # The SDK is too slow to import for the sake of --help.
 
-    plan = Plan(folder, admission, mode, record, tools, host, port, tokens, patience, agent)
+    plan = Plan(folder, admission, mode, record, tools, tool_timeout, host, port, tokens, patience, agent)
     try:
         raise typer.Exit(asyncio.run(hold(plan)))
     except FindingError as error:

@@ -17,12 +17,12 @@ from interlock.mcp.team import web
 from interlock.mcp.team.hosting import Host
 from interlock.mcp.team.invitations import default_folder, invite
 from interlock.runtime.admission import Admission
-from interlock.runtime.claude.toolbox import Toolbox
 from interlock.runtime.monitor import Happening, Monitor, Referee
 from interlock.runtime.operations import Mode
 from interlock.runtime.prompts import prompts_for
 from interlock.runtime.recording import Record
 from interlock.runtime.resume import resume
+from interlock.runtime.toolbox import Toolbox, functions_of
 
 _NO_TLS = (
     "warning: other machines can reach this server, and it has no TLS. Anyone on the network can read the "
@@ -38,6 +38,7 @@ class Plan:
     mode: Mode
     record: Path | None
     tools: Path | None
+    tool_timeout: float | None
     host: str
     port: int
     tokens: Path | None
@@ -48,7 +49,7 @@ class Plan:
 async def hold(plan: Plan) -> ExitStatus:
     """Raises `FindingError`."""
     protocol, terminal = plan.admission.protocol, Terminal(stderr=plan.stdio_agent is not None)
-    toolbox = toolbox_for(plan.tools, protocol.topology)
+    toolbox = toolbox_for(plan.tools, plan.tool_timeout, protocol.topology)
     prompts = prompts_for(plan.admission, plan.folder, plan.mode, Terminal(stderr=True).say)
     async with AsyncExitStack() as stack:
         guests = [agent for agent in protocol.agents if agent != plan.stdio_agent]
@@ -101,7 +102,7 @@ async def _until_over(
     finally:
         ended.cancel()
     show_outcome(outcome, plan.folder, terminal)
-    await asyncio.gather(host.linger(), *stdio)
+    await asyncio.gather(host.linger(), monitor.tools_returned(), *stdio)
     return exit_status(outcome)
 
 
@@ -128,7 +129,7 @@ def _listen(plan: Plan) -> socket.socket:
 
 async def _monitor(plan: Plan, toolbox: Toolbox) -> tuple[Monitor, int]:
     """With the number of steps that it took over from the recording."""
-    tools = {name: tool.function for name, tool in toolbox.items()}
+    tools = functions_of(toolbox)
     if plan.record:
         return await resume(plan.record, plan.admission, folder=plan.folder, mode=plan.mode, tools=tools)
     return Monitor(Referee(plan.admission.protocol, plan.mode, {"tools": sorted(tools)}), tools=tools), 0

@@ -50,6 +50,8 @@ def _holds_no_run(path: Path) -> bool:
 
 
 def _take_over(reader: Reader, wanted: Header, writer: Writer) -> tuple[Referee, int]:
+    if "seed" in reader.header.settings:
+        raise refusal(reader.path, "cannot be resumed: its agents were simulated", _START_AFRESH)
     if problem := _mismatch(reader.header, wanted):
         advice = f"to go on with that run, start it as it was started; {_START_AFRESH}"
         raise refusal(reader.path, f"cannot be resumed: {problem}", advice)

@@ -2,6 +2,7 @@
 
 from contextlib import asynccontextmanager
 
+import pytest
 from mcp import Client
 
 from interlock.mcp.team.desk import LocalDesk
@@ -9,13 +10,25 @@ from interlock.mcp.team.endpoint import create_server
 from interlock.mcp.team.relay import Relay
 from interlock.mcp.team.seat import Seat
 from interlock.protocol import analyse
-from interlock.runtime.claude.offer import Offer
-from interlock.runtime.claude.toolbox import load_toolbox
 from interlock.runtime.monitor import Monitor, Referee
+from interlock.runtime.offer import Offer
+from interlock.runtime.toolbox import load_toolbox
 from tests.mcp.team.shop import with_do
 from tests.workspaces import workspace
 
 TOOLS = '''
+import itertools
+
+numbers = itertools.count(1)
+
+def count() -> int:
+    """Has an effect at each call."""
+    return next(numbers)
+
+def vault() -> str:
+    """For the other agent alone."""
+    return "secret"
+
 def pay(amount: int) -> int:
     """Pays."""
     return amount
@@ -27,18 +40,18 @@ def transcript(call_id: str) -> str:
 
 
 @asynccontextmanager
-async def relayed(tmp_path, mode):
+async def relayed(tmp_path, mode, steps='s1: call_tool(pay, "bill", msg);'):
     solo = workspace(
-        {"solo": 's1: call_tool(pay, "bill", msg);'},
+        {"solo": steps, "other": "o1: skip;"},
         tools=[{"id": "pay"}],
-        agents=[{"id": "solo", "tools": ["transcript"]}],
+        agents=[{"id": "solo", "tools": ["transcript", "count"]}, {"id": "other", "tools": ["vault"]}],
     )
     protocol = analyse(solo).protocol
     (tmp_path / "tools.py").write_text(TOOLS)
     toolbox = load_toolbox(tmp_path / "tools.py", protocol.topology)
     tools = {name: tool.function for name, tool in toolbox.items()}
     async with Monitor(Referee(protocol, mode, {"tools": sorted(tools)}), tools=tools) as monitor:
-        desk = LocalDesk(Seat(monitor, "solo"), Offer(protocol, monitor.mode, "solo", toolbox), "Steps.")
+        desk = LocalDesk(Seat(Offer(monitor, "solo", toolbox, retries=True)), "Steps.")
         async with Client(create_server(desk)) as direct, Client(create_server(Relay(direct, ""))) as client:
             yield with_do(client)
 
@@ -46,16 +59,34 @@ async def relayed(tmp_path, mode):
 async def test_an_agents_own_tool_is_a_tool(tmp_path):
     async with relayed(tmp_path, "order") as client:
         tools = {tool.name: tool.input_schema for tool in (await client.list_tools()).tools}
-        assert list(tools["transcript"]["properties"]) == ["call_id"]
+        assert tools["transcript"]["required"] == ["call_id"]
         for _ in range(2):
             assert (await client.do("transcript", {"call_id": "7"}))["value"] == "7?"
         assert (await client.do("transcript", {"call_id": 7}))["error"] == "bad_call"
 
 
+async def test_an_agents_own_tool_takes_a_call_id(tmp_path):
+    async with relayed(tmp_path, "order") as client:
+        assert [(await client.do("count", {"call_id": id}))["value"] for id in "aab"] == [1, 1, 2]
+
+
+@pytest.mark.parametrize("mode", ["order", "mediated", "observe"])
+async def test_no_agent_can_use_the_tool_of_another(tmp_path, mode):
+    async with relayed(tmp_path, mode) as client:
+        reply = await client.do("call_tool", {"tool_id": "vault"})
+        assert reply["message"] == "vault is not among the tools of solo"
+
+
+async def test_an_operation_that_only_names_a_tool_needs_none_of_its_arguments(tmp_path):
+    async with relayed(tmp_path, "order", "s1: pin_tool(pay);") as client:
+        assert (await client.do("pin_tool", {"tool_id": "pay"}))["status"] == "ok"
+
+
 async def test_a_mediated_agent_is_offered_only_its_tasks(tmp_path):
     async with relayed(tmp_path, "mediated") as client:
         names = {tool.name for tool in (await client.list_tools()).tools}
-        assert names == {"next_task", "report_progress", "call_tool", "transcript"}
-        assert (await client.do("next_task"))["tool"] == "pay"
+        assert names == {"next_task", "report_progress", "call_tool", "transcript", "count"}
+        for _ in range(2):
+            assert (await client.do("next_task", {"call_id": "first"}))["tool"] == "pay"
         assert "amount" in (await client.do("next_task", {"arguments": {"amount": "much"}}))["message"]
         assert (await client.do("next_task", {"arguments": {"amount": 3}}))["status"] == "done"

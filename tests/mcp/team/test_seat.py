@@ -7,6 +7,7 @@ import pytest
 from interlock.mcp.team.seat import Seat
 from interlock.protocol import analyse
 from interlock.runtime.monitor import Monitor, Referee
+from interlock.runtime.offer import Offer
 from tests.mcp.team.shop import GIVE, ORDERS, RECEIVE, SEND, SHOP, TAKE
 
 PAY = "call_tool", {"tool_id": "pay", "key": "bill"}
@@ -27,7 +28,7 @@ async def monitor():
 
 @pytest.fixture
 def clerk(monitor):
-    return Seat(monitor, "clerk")
+    return Seat(Offer(monitor, "clerk", {}, retries=True))
 
 
 async def begun(call):

@@ -1,29 +1,27 @@
 """The monitor's operations and the user's tools, as one agent's MCP tools."""
 
 import json
-from typing import Any
 
 from mcp import MCPError, types
 
 from interlock.core import FindingError
-from interlock.llm import ToolForm
 from interlock.mcp.team.endpoint import Use
 from interlock.mcp.team.seat import Seat
-from interlock.runtime.claude.offer import Offer
 from interlock.runtime.monitor import Reply
-from interlock.runtime.operations import NOTES_SCHEMA, OPERATIONS
 
 
 class LocalDesk:
     """A `Desk` in the process that holds the run."""
 
-    def __init__(self, seat: Seat, offer: Offer, prompt: str) -> None:
-        self._seat, self._offer = seat, offer
-        self._prompt = "\n\n".join([prompt.strip(), *offer.notes()])
-        self._named_tool: object = None
+    def __init__(self, seat: Seat, prompt: str) -> None:
+        self._seat, self._offer = seat, seat.offer
+        self._prompt = seat.offer.instructions(prompt)
 
     async def tools(self) -> list[types.Tool]:
-        return [*map(_tool, self._offer.forms)]
+        return [
+            types.Tool(name=form.name, description=form.description, input_schema=dict(form.schema))
+            for form in self._offer.forms
+        ]
 
     async def prompt(self) -> types.GetPromptResult:
         message = types.PromptMessage(role="user", content=types.TextContent(text=self._prompt))
@@ -43,23 +41,10 @@ class LocalDesk:
         self._seat.cancel(request_id)
 
     async def _reply(self, use: Use) -> Reply:
-        operation, arguments = self._offer.call_for(use.name, dict(use.arguments))
-        tool = self._named_tool if operation == "next_task" else arguments.get("tool_id")
-        if problem := self._offer.problem(tool, arguments.get("arguments")):
-            return {"status": "error", "error": "bad_call", "message": problem}
+        operation, arguments = self._offer.call_for(use.name, use.arguments)
         if use.call_id is not None and arguments.get("call_id") is None:
             arguments["call_id"] = use.call_id
         try:
-            reply = await self._seat.call(use.request_id, operation, arguments)
+            return await self._seat.call(use.request_id, operation, arguments)
         except FindingError as error:
             raise MCPError(types.INTERNAL_ERROR, f"the run cannot go on: {error.finding.message}") from None
-        if operation == "next_task" and reply["status"] != "error":
-            self._named_tool = reply.get("tool")
-        return reply
-
-
-def _tool(form: ToolForm) -> types.Tool:
-    schema: dict[str, Any] = dict(form.schema)
-    if form.name in OPERATIONS:
-        schema["properties"] = {**schema["properties"], **NOTES_SCHEMA}
-    return types.Tool(name=form.name, description=form.description, input_schema=schema)

@@ -12,7 +12,7 @@ from interlock import __version__
 
 PROMPT = "role"
 CALL_ID = "interlock/call_id"
-"""The key in `_meta` under which a relay names a call, since a user's tool takes no `call_id`."""
+"""The key in `_meta` under which a relay names a call, since a user's tool may use the name `call_id`."""
 
 _PROMPTS = [types.Prompt(name=PROMPT, description="Who you are in this team, and the steps to follow.")]
 _INSTRUCTIONS = (

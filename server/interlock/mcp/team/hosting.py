@@ -10,9 +10,9 @@ from interlock.mcp.team import web
 from interlock.mcp.team.desk import LocalDesk
 from interlock.mcp.team.endpoint import create_server, serve_stdio
 from interlock.mcp.team.seat import Seat
-from interlock.runtime.claude.offer import Offer
-from interlock.runtime.claude.toolbox import Toolbox
 from interlock.runtime.monitor import Monitor, Outcome
+from interlock.runtime.offer import Offer
+from interlock.runtime.toolbox import Toolbox
 
 _LINGER_SECONDS = 5
 _TICK_SECONDS = 0.1
@@ -23,12 +23,12 @@ class Host:
 
     def __init__(self, monitor: Monitor, prompts: Mapping[str, str], toolbox: Toolbox) -> None:
         self._monitor = monitor
-        self._seats = [Seat(monitor, agent) for agent in monitor.protocol.agents]
+        offers = (Offer(monitor, agent, toolbox, retries=True) for agent in monitor.protocol.agents)
+        self._seats = [*map(Seat, offers)]
         self._silent: set[Seat] = set()
-        self._servers = {}
-        for seat in self._seats:
-            offer = Offer(monitor.protocol, monitor.mode, seat.agent, toolbox)
-            self._servers[seat.agent] = create_server(LocalDesk(seat, offer, prompts[seat.agent]))
+        self._servers = {
+            seat.agent: create_server(LocalDesk(seat, prompts[seat.agent])) for seat in self._seats
+        }
 
     @asynccontextmanager
     async def over_http(

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from interlock.runtime.monitor import Monitor, Reply
+from interlock.runtime.monitor import Reply
+from interlock.runtime.offer import Offer
 
 _TIMEOUT_IS_NEWS = "receive_or_timeout", "call_tool"
 """After a timeout of any other operation, nothing has changed."""
@@ -42,11 +43,11 @@ class _Call:
 class Seat:
     """A cancelled call stops waiting. If it has taken effect, its reply is kept for the agent's next call."""
 
-    def __init__(self, monitor: Monitor, agent: str) -> None:
-        self.agent = agent
+    def __init__(self, offer: Offer) -> None:
+        self.offer, self.agent = offer, offer.agent
         self.last_seen: float | None = None
         self.has_heard_the_end = False
-        self._monitor = monitor
+        self._monitor = offer.monitor
         self._turn = asyncio.Lock()
         self._requests: list[_Request] = []
         self._last: _Call | None = None
@@ -104,7 +105,7 @@ class Seat:
             call.request = request
         else:
             # A task of its own, so that its reply outlives the request.
-            task = asyncio.create_task(self._monitor.call(self.agent, operation, arguments))
+            task = asyncio.create_task(self.offer.call(operation, arguments))
             call = self._last = _Call(operation, arguments, task, request)
         reply = await asyncio.shield(call.reply)
         if call.is_for(operation, arguments):

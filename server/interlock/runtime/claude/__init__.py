@@ -1,1 +1,1 @@
-"""Agents that a model drives. `toolbox` and `offer` suit any model, and do not load the SDK at import."""
+"""Agents that Claude drives."""

@@ -6,8 +6,8 @@ from typing import Any
 from interlock.llm import LimitError, ModelError, ToolResult
 from interlock.llm.conversation import Conversation
 from interlock.protocol.acts import Act
-from interlock.runtime.claude.offer import Offer
-from interlock.runtime.monitor import Agent, Reply
+from interlock.runtime.monitor import Reply
+from interlock.runtime.offer import Offer
 from interlock.runtime.operations import Mode
 
 _NEXT_TASK = "next_task"
@@ -22,12 +22,10 @@ If you will not go on, say why, and make no call."""
 
 
 class Driver:
-    def __init__(self, agent: Agent, mode: Mode, offer: Offer, conversation: Conversation) -> None:
-        self._agent, self._mode, self._offer, self._conversation = agent, mode, offer, conversation
+    def __init__(self, offer: Offer, conversation: Conversation) -> None:
+        self._mode, self._offer, self._conversation = offer.monitor.mode, offer, conversation
         self._is_over = False
         self._was_reminded = False
-        self._named_tool: object = None
-        """The tool whose arguments a mediated agent has been asked for."""
 
     async def live(self, task: str) -> None:
         """Unless the agent finishes, the monitor is told that it has left, and why."""
@@ -50,20 +48,15 @@ class Driver:
 
     async def _use(self, name: str, given: dict[str, Any]) -> ToolResult:
         operation, arguments = self._offer.call_for(name, given)
-        calls_tool = operation in (Act.CALL_TOOL, Act.ISSUE)
-        tool = self._named_tool if operation == _NEXT_TASK else calls_tool and arguments.get("tool_id")
-        if problem := self._offer.problem(tool, arguments.get("arguments")):
-            return ToolResult({"status": "error", "error": "bad_call", "message": problem}, failed=True)
-        reply = await self._agent.call(operation, arguments)
+        reply = await self._offer.call(operation, arguments)
         while reply["status"] == "timeout" and operation not in _GIVES_UP:
-            reply = await self._agent.call(operation, {} if operation == _NEXT_TASK else arguments)
+            reply = await self._offer.call(operation, {} if operation == _NEXT_TASK else arguments)
         failed = reply["status"] == "error"
         if failed:
             self._weigh(reply)
         else:
             self._was_reminded = False
             self._is_over = reply["status"] == "done"
-            self._named_tool = reply.get("tool") if operation == _NEXT_TASK else self._named_tool
         return ToolResult(reply, failed, self._is_over)
 
     def _weigh(self, rejection: Reply) -> None:
@@ -77,5 +70,5 @@ class Driver:
             self._leave(f"its next step would be a fault: {rejection['message']}")
 
     def _leave(self, reason: str) -> None:
-        self._agent.leave(reason)
+        self._offer.monitor.leave(self._offer.agent, reason)
         self._is_over = True

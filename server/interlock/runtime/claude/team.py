@@ -7,9 +7,9 @@ from interlock.llm import Limits, ModelSettings, Tokens
 from interlock.llm.client import Client
 from interlock.llm.conversation import Conversation
 from interlock.runtime.claude.driver import Driver
-from interlock.runtime.claude.offer import Offer
-from interlock.runtime.claude.toolbox import Toolbox
 from interlock.runtime.monitor import Agent, Monitor, Outcome
+from interlock.runtime.offer import Offer
+from interlock.runtime.toolbox import Toolbox, functions_of
 
 
 class Team:
@@ -20,7 +20,7 @@ class Team:
     ) -> None:
         self._prompts, self._task, self._toolbox, self._limits = prompts, task, toolbox, limits
         self._clients = {agent: Client(settings) for agent in prompts}
-        self.functions = {name: tool.function for name, tool in toolbox.items()}
+        self.functions = functions_of(toolbox)
         """The `tools` that its monitor must be given."""
         for client in self._clients.values():
             client.connect()
@@ -35,10 +35,10 @@ class Team:
 
     async def run(self, monitor: Monitor) -> Outcome:
         async def live(agent: Agent) -> None:
-            offer = Offer(monitor.protocol, monitor.mode, agent.id, self._toolbox)
-            instructions = "\n\n".join([self._prompts[agent.id].strip(), *offer.notes()])
-            conversation = Conversation(self._clients[agent.id], instructions, offer.forms, self._limits)
-            await Driver(agent, monitor.mode, offer, conversation).live(self._task)
+            offer = Offer(monitor, agent.id, self._toolbox, retries=False)
+            instructions = offer.instructions(self._prompts[agent.id])
+            conversation = Conversation(self._clients[agent.id], instructions, [*offer.forms], self._limits)
+            await Driver(offer, conversation).live(self._task)
 
         async with AsyncExitStack() as clients:
             for client in self._clients.values():

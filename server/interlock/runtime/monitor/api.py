@@ -164,6 +164,11 @@ class Monitor:
         if self.outcome is None:
             self._apply(Call("", Happening.STOP.value, {"reason": reason}))
 
+    async def tools_returned(self) -> None:
+        """Closing cuts off a function that is still running, as one may be when a run ends badly."""
+        if self._running:
+            await asyncio.wait(self._running)
+
     def close(self) -> None:
         """A run that has not ended can be resumed from its recording."""
         for task in self._running:

@@ -21,9 +21,9 @@ _STEP_RULES = (
     "Do each piece of **Work** in earnest, where it stands. If a step gives none, go by its name.",
     'A call that waits may give the status "timeout". Make the same call again, unless your step deals with'
     " that status.",
-    'A call with the status "error" has changed nothing. Read its `message`. If it has `legal_actions`, make'
-    ' one of them and go on from the line that has that call. If its `error` is "deadlock" or "stopped", the'
-    " run is over.",
+    'A call with the status "error" has changed nothing, unless its `error` is "tool_failed". Read its'
+    " `message`. If it has `legal_actions`, make one of them and go on from the line that has that call. If"
+    ' its `error` is "deadlock" or "stopped", the run is over.',
 )
 _MEDIATED_RULES = (
     "The monitor sends, receives and locks for you. It gives you one task at a time, whose `inbox` has what"

@@ -1,5 +1,6 @@
 """The user's own tools, from a Python file that they name."""
 
+import asyncio
 import inspect
 import sys
 import traceback
@@ -16,8 +17,11 @@ from pydantic import ValidationError, validate_call
 
 from interlock.core import Code, Finding, FindingError, Source, listed
 from interlock.llm import ToolForm
+from interlock.runtime.monitor.tools import Tools, value_of
 from interlock.topology import Topology
 from interlock.topology.model import tla_name
+
+TOOL_TIMEOUT = 600.0
 
 _KEY = "key"
 _MODULE = "interlock_tools"
@@ -27,7 +31,7 @@ _MODULE = "interlock_tools"
 class UserTool:
     form: ToolForm
     function: Callable[..., Any]
-    """It turns JSON into what the type hints ask for."""
+    """It turns JSON into what the type hints ask for, and keeps to the time limit."""
     problem: Callable[[Mapping[str, Any]], str]
     """What is wrong with some arguments, if anything. It runs nothing."""
 
@@ -36,12 +40,16 @@ Toolbox = Mapping[str, UserTool]
 """By the tool's id in `ir.json`."""
 
 
+def functions_of(toolbox: Toolbox) -> Tools:
+    return {name: tool.function for name, tool in toolbox.items()}
+
+
 def tool_ids(topology: Topology) -> list[str]:
     own = (name for agent in topology.agents for name in agent.tools)
     return list(dict.fromkeys([*(tool.id for tool in topology.tools), *own]))
 
 
-def load_toolbox(path: Path, topology: Topology) -> Toolbox:
+def load_toolbox(path: Path, topology: Topology, timeout: float = TOOL_TIMEOUT) -> Toolbox:
     """Runs the file, which must have a function for each tool that `ir.json` names. Raises FindingError."""
     module, declared = _imported(path), {tool.id for tool in topology.tools}
     functions = {name: getattr(module, tla_name(name), None) for name in tool_ids(topology)}
@@ -52,7 +60,7 @@ def load_toolbox(path: Path, topology: Topology) -> Toolbox:
     toolbox = {}
     for name, function in functions.items():
         try:
-            toolbox[name] = _tool(name, function, has_key=name in declared)
+            toolbox[name] = _tool(name, function, timeout, has_key=name in declared)
         except Exception as error:
             reason = str(error).partition("\n")[0]
             detail = "give it named parameters, with type hints that JSON can hold"
@@ -79,7 +87,7 @@ def _imported(path: Path) -> ModuleType:
     return module
 
 
-def _tool(name: str, function: Any, *, has_key: bool) -> UserTool:
+def _tool(name: str, function: Any, timeout: float, *, has_key: bool) -> UserTool:
     """The monitor gives a declared tool its `key`, so the model is not asked for one."""
     from interlock.llm.functions import form_of  # The SDK takes seconds to import.
 
@@ -99,9 +107,28 @@ def _tool(name: str, function: Any, *, has_key: bool) -> UserTool:
         except ValidationError as invalid:
             errors = (each for each in invalid.errors() if not (hides_key and each["loc"][:1] == (_KEY,)))
             return "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in errors)
+        except Exception as error:  # From a validator of the user's.
+            return f"{type(error).__name__}: {error}"
         return ""
 
-    return UserTool(form, validate_call(function), problem)
+    return UserTool(form, _limited(validate_call(function), timeout), problem)
+
+
+def _limited(function: Callable[..., Any], seconds: float) -> Callable[..., Any]:
+    @wraps(function)
+    async def limited(**arguments: Any) -> Any:
+        limit = asyncio.timeout(seconds)
+        try:
+            async with limit:
+                return await value_of(function, arguments)
+        except TimeoutError:
+            if limit.expired():
+                raise TimeoutError(
+                    f"it did not return within {seconds:g} s, and may still be running"
+                ) from None
+            raise
+
+    return limited
 
 
 def _refusal(path: Path, problem: str, detail: str) -> FindingError:
