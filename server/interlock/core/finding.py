@@ -41,6 +41,9 @@ class FindingError(Exception):
         super().__init__(finding)
         self.finding = finding
 
+    def __str__(self) -> str:
+        return self.finding.message
+
 
 def unknown_name(
     code: Code, message: str, span: Span, known: Iterable[str], *, name: str | None = None, detail: str = ""

@@ -246,7 +246,7 @@ def _told(operation, reply):
 def run_wildly(protocol, random, mode="order", error_rate=0.2, most_turns=250):
     """Agents that blunder, poll, time out and interleave their calls. A rejection must change nothing."""
     table = _seated(protocol, start := random.choice(list(Machine(protocol).initial_states())), mode)
-    referee = table.referee
+    referee, turn = table.referee, None
     walkers = {agent: Walker(referee, agent, random.random(), error_rate) for agent in protocol.agents}
     for _ in range(most_turns):
         free = [agent for agent in walkers if referee.is_active(agent) and not referee.is_in_a_call(agent)]
@@ -254,7 +254,8 @@ def run_wildly(protocol, random, mode="order", error_rate=0.2, most_turns=250):
         if referee.outcome or len(table.records) > 2 * most_turns:
             break
         assert free or table.running or any(map(referee.can_give_up, waiting)), "a deadlock went unnoticed"
-        turn = random.choice([*free, *table.running] * 8 + waiting)
+        if turn not in free or random.random() < 0.4:  # In bursts, so that one agent can overtake another.
+            turn = random.choice([*free, *table.running] * 8 + waiting)
         if turn in waiting:
             table.befall(turn, "expire")
         elif turn not in free:
@@ -367,10 +368,8 @@ def compare(seed):
         table, start = run_wildly(protocol, random, mode)
         assert replays(table)
         codes = {finding.code: finding for finding in table.referee.findings}
-        if Code.CHANNEL_BOUND in codes:
-            continue
         errors = [each.message for each in codes.values() if each.severity is Severity.ERROR]
-        assert not (errors and result.verdict is Verdict.VERIFIED), errors
+        assert not errors or result.verdict is not Verdict.VERIFIED or Code.CHANNEL_BOUND in codes, errors
         # A step that is refused half way is no move of the machine.
         if not any(
             each.result.get("error") in list(Code) and each.decision == "rejected" for each in table.records

@@ -7,10 +7,12 @@ from typing import Any
 from interlock.core import listed
 from interlock.explorer.footprints import members
 from interlock.protocol.bookkeeping import PUBLIC_FIELDS
+from interlock.runtime.monitor.calls import RejectionError
 from interlock.runtime.monitor.menu import Stop
-from interlock.runtime.monitor.rulings import Broken, Go, Hold, Judge, Miss
-from interlock.runtime.monitor.signs import CHOOSE, GIVES_UP, TAKE_STEP, Sign, Wish
-from interlock.runtime.monitor.values import from_json, to_json
+from interlock.runtime.monitor.requests import Request, clipped
+from interlock.runtime.monitor.rulings import Broken, Go, Hold, Judge, Miss, NotReady
+from interlock.runtime.monitor.signs import CHOOSE, DONE, GIVES_UP, TAKE_STEP, Sign, Wish
+from interlock.runtime.monitor.values import as_option, from_json, to_json
 from interlock.runtime.operations import as_action
 from interlock.semantics import State
 from interlock.semantics.records import field
@@ -66,6 +68,25 @@ def in_words(found: Iterable[Option | Sign]) -> str:
     calls = ((each.name if isinstance(each, Sign) else each.operation, each.arguments) for each in found)
     texts = list(dict.fromkeys(f"{name}({', '.join(map(str, given.values()))})" for name, given in calls))
     return listed(texts[:_MOST_NAMED] + ["..."] * bool(texts[_MOST_NAMED:]), "or")
+
+
+def correction(judge: Judge, request: Request, ruling: Miss | NotReady) -> RejectionError:
+    """Turns a call back, with those that the agent could make instead."""
+    wish, others = request.wish, list[Option | Sign]()
+    given = [*filter(None, wish.targets), *([] if wish.value is None else [as_option(wish.value)])]
+    call, error = f"{request.name}({clipped(', '.join(given))})", "out_of_order"
+    if isinstance(ruling, NotReady):
+        error, why = "not_ready", f"{call} would wait, while another branch is enabled"
+        others += ruling.others
+    elif ruling.choices:
+        why = f"{call} needs a choice first"
+        others += ruling.choices
+    else:
+        error = "cannot_terminate" if request.name == DONE else error
+        why = f"the protocol does not allow {call} now"
+        others += options(judge)
+    message = f"{why}; {request.agent} may call {in_words(others)}"
+    return RejectionError(error, message, legal_actions=legal_actions(others))
 
 
 def variables(judge: Judge, stops: list[Stop] | None = None) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from interlock.check.hazards import HAZARDS
-from interlock.core import Code, Finding, listed
+from interlock.core import Finding, listed
 from interlock.protocol.acts import Act, Target
 from interlock.protocol.bookkeeping import GONE
 from interlock.protocol.standard import FREE, Op
@@ -15,9 +15,9 @@ from interlock.runtime.monitor.effects import Effects, Use
 from interlock.runtime.monitor.floor import Place
 from interlock.runtime.monitor.journal import Answer
 from interlock.runtime.monitor.replies import Replies, nothing
-from interlock.runtime.monitor.requests import Request, clipped, violation
+from interlock.runtime.monitor.requests import Request, violation
 from interlock.runtime.monitor.rulings import Broken, Go, Hold, Landing, Miss, NotReady, Ruling
-from interlock.runtime.monitor.signs import ACQUIRE, DONE, GIVES_UP, RELEASE, TAKE_STEP, Sign, Wish
+from interlock.runtime.monitor.signs import ACQUIRE, DONE, GIVES_UP, RELEASE, TAKE_STEP, Wish
 from interlock.runtime.monitor.touches import mask_of
 from interlock.runtime.monitor.values import from_json, to_json
 from interlock.runtime.monitor.waits import ANYTHING, Wait
@@ -82,55 +82,26 @@ class Gate:
 
     def _consult(self, case: _Case, wish: Wish) -> None:
         """Asks the protocol. Where the mode does not hold agents to it, it only follows them."""
-        world, agent = self._world, case.request.agent
+        agent = case.request.agent
         try:
             case.ruling = ruling = self._order.rule(agent, wish)
-            if isinstance(ruling, Go | Hold):
-                return
-            if isinstance(ruling, Broken) and ruling.fault.code in HAZARDS and not world.strict:
-                return  # The floor's own guard will speak.
-            rejection = (
-                self._rejection(case.request, ruling)
-                if self._mode is not Mode.TOPOLOGY or isinstance(ruling, Broken)
-                else None
-            )
-            if isinstance(ruling, Broken) and ruling.fault.code is Code.INVARIANT and not world.strict:
-                case.ruling = self._order.judge(agent).rule(wish)
         except UnsupportedError as error:
-            case.ruling = None
-            if not world.strict:
-                return
-            rejection = _fault(faults.unsupported(error.text, error.span or self._place(case)[1]))
-        if rejection and self._mode is not Mode.TOPOLOGY:
-            self._object(case, rejection)
-        elif rejection and rejection.finding:
-            world.journal.report(rejection.finding)
+            if self._world.strict:
+                self._object(case, _fault(faults.unsupported(error.text, error.span or self._place(case)[1])))
+            return
+        if isinstance(ruling, Miss | NotReady) and self._mode is not Mode.TOPOLOGY:
+            self._object(case, advice.correction(self._order.judge(agent), case.request, ruling))
+        # Outside order mode, a hazard is left to the floor, which has the real values.
+        elif isinstance(ruling, Broken) and (self._world.strict or ruling.fault.code not in HAZARDS):
+            finding = self._explain(ruling)
+            if self._mode is Mode.TOPOLOGY:
+                self._world.journal.report(finding)
+            else:
+                self._object(case, _fault(finding))
+            case.ruling = self._order.judge(agent).rule(wish)  # It goes on, past an invariant if need be.
 
-    def _rejection(self, request: Request, ruling: Miss | NotReady | Broken) -> RejectionError:
-        if isinstance(ruling, Broken):
-            return _fault(self._order.history(self._world.left, ruling).explain(ruling.fault))
-        given = [
-            ", ".join(request.wish.targets),
-            *[to_json(value) for value in [request.wish.value] if value is not None],
-        ]
-        call = f"{request.name}({clipped(', '.join(filter(None, map(str, given))))})"
-        others: Sequence[advice.Option | Sign]
-        if isinstance(ruling, NotReady):
-            error, why, others = (
-                "not_ready",
-                f"{call} would wait, while another branch is enabled",
-                ruling.others,
-            )
-        elif ruling.choices:
-            error, why, others = "out_of_order", f"{call} needs a choice first", ruling.choices
-        else:
-            error = "cannot_terminate" if request.name == DONE else "out_of_order"
-            why, others = (
-                f"the protocol does not allow {call} now",
-                advice.options(self._order.judge(request.agent)),
-            )
-        message = f"{why}; {request.agent} may call {advice.in_words(others)}"
-        return RejectionError(error, message, legal_actions=advice.legal_actions(others))
+    def _explain(self, broken: Broken) -> Finding:
+        return self._order.history(self._world.left, broken).explain(broken.fault)
 
     def _foreign_release(self, case: _Case) -> str:
         request = case.request
@@ -329,9 +300,7 @@ class Gate:
         with suppress(UnsupportedError):
             if isinstance(ruling := self._order.rule(agent, wish), Broken):
                 if ruling.fault.code not in HAZARDS:
-                    self._world.journal.report(
-                        self._order.history(self._world.left, ruling).explain(ruling.fault)
-                    )
+                    self._world.journal.report(self._explain(ruling))
                 ruling = self._order.judge(agent).rule(wish)
             if isinstance(ruling, Go):
                 self._accept(_Case(use.request, ruling))
