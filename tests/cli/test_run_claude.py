@@ -112,6 +112,13 @@ def test_a_mediated_model_is_asked_only_for_work_and_choices(run, claude):
     assert "5 for k" in outcome.err
 
 
+def test_what_a_tools_program_prints_is_kept_out_of_the_output(run):
+    Path("tools.py").write_text(TOOLS + "import os\ndef look_up(): return os.path.sameopenfile(1, 2)")
+    outcome = run(a=[LOCK, call("look_up"), *CLERK[2:]])
+
+    assert "gets true from look_up" in outcome.err
+
+
 @pytest.mark.parametrize(
     "function",
     [

@@ -1,8 +1,11 @@
 """The user's functions, and a mediated agent's answers, when they come late, twice or never."""
 
 import asyncio
-from threading import Barrier
+from dataclasses import make_dataclass
+from datetime import date
+from threading import Barrier, Event
 
+from interlock.runtime.monitor import Monitor
 from interlock.runtime.monitor.tools import reply_of
 from tests.runtime.monitor.table import table
 
@@ -16,6 +19,29 @@ async def test_plain_functions_do_not_queue():
 async def test_a_function_that_raises_stop_iteration_has_failed():
     reply = await asyncio.wait_for(reply_of(lambda: next(iter(())), {}, None), 20)
     assert (reply["outcome"], "StopIteration" in reply["message"]) == ("failed", True)
+
+
+async def test_a_function_that_awaits_what_was_cancelled_has_failed():
+    cancelled = asyncio.Future()
+    cancelled.cancel()
+    assert (await reply_of(lambda: cancelled, {}, None))["outcome"] == "failed"
+
+
+async def test_a_function_that_outlasts_its_run_can_be_waited_for():
+    may_end, referee = Event(), table({"ann": "a: skip;"}, functions=["work"]).referee
+    async with Monitor(referee, tools={"work": lambda: may_end.wait(20)}) as monitor:
+        monitor.listeners.append(lambda _: monitor.stop("enough"))
+        assert (await monitor.agent("ann").call_tool("work"))["error"] == "stopped"
+        returned = asyncio.create_task(monitor.tools_returned())
+        assert not (await asyncio.wait([returned], timeout=0.02))[0]
+        may_end.set()
+        await returned
+
+
+async def test_a_value_keeps_its_shape():
+    order = make_dataclass("Order", ["day", "kind"])(date(2020, 2, 2), int)
+    reply = await reply_of(lambda: [order], {}, None)
+    assert reply["value"] == [{"day": "2020-02-02", "kind": "<class 'int'>"}]
 
 
 def test_an_option_that_is_repeated_after_a_timeout_answers_no_second_choice():

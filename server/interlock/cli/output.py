@@ -2,6 +2,21 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+
+
+@contextmanager
+def output_to_stderr() -> Iterator[None]:
+    """Keeps the user's code, and the programs that it starts, out of the command's own output."""
+    with ExitStack() as stack:
+        with suppress(OSError):  # One of them is closed.
+            saved = os.dup(1)
+            stack.callback(os.close, saved)
+            os.dup2(2, 1)
+            stack.callback(os.dup2, saved, 1)
+        stack.enter_context(redirect_stdout(sys.stderr))
+        yield
 
 
 def print_plain(text: str) -> None:

@@ -1,10 +1,9 @@
 """The part of `interlock run` that puts Claude in each agent's place."""
 
 import asyncio
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 
+from interlock.cli.output import output_to_stderr
 from interlock.cli.terminal import Terminal
 from interlock.core import Code, Finding, FindingError, Source
 from interlock.llm import Limits, ModelError, ModelSettings
@@ -14,8 +13,8 @@ from interlock.runtime.claude.team import Team
 from interlock.runtime.monitor import Monitor, Outcome, Referee
 from interlock.runtime.operations import Mode
 from interlock.runtime.prompts import prompts_folder, prompts_for
-from interlock.runtime.recording import END, Header, Record, Writer
-from interlock.runtime.recording.words import words_of
+from interlock.runtime.recording import END, RUNNING, Header, Record, Writer
+from interlock.runtime.recording.words import target_of, words_of
 from interlock.runtime.toolbox import Toolbox
 
 _TASK_FILE = "description.md"
@@ -41,10 +40,14 @@ def run_team(team: Team, admission: Admission, folder: Path, mode: Mode, record:
     """Each step, and whatever the user's tools print, goes to standard error. Raises FindingError."""
     terminal = Terminal(stderr=True)
     width = max(map(len, admission.protocol.agents))
+    started: dict[int, str] = {}
 
     def show(step: Record) -> None:
+        if step.status == RUNNING:
+            started[step.step] = target_of(step)
+        tool = next((started[link] for link in step.links if link in started), "")
         if step.operation != END:
-            terminal.say(f"{step.step:>4}. {step.agent:<{width}}  {words_of(step)}")
+            terminal.say(f"{step.step:>4}. {step.agent:<{width}}  {words_of(step, tool)}")
 
     async def run() -> Outcome:
         referee = Referee(admission.protocol, mode, {"tools": sorted(team.functions)})
@@ -56,5 +59,5 @@ def run_team(team: Team, admission: Admission, folder: Path, mode: Mode, record:
             await monitor.tools_returned()
             return outcome
 
-    with redirect_stdout(sys.stderr):
+    with output_to_stderr():
         return asyncio.run(run())

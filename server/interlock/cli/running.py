@@ -1,13 +1,12 @@
 """What `run` and `serve` share: their options, and how a run's end is shown."""
 
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from rich.text import Text
 
+from interlock.cli.output import output_to_stderr
 from interlock.cli.render import ResultView
 from interlock.cli.status import ExitStatus
 from interlock.cli.terminal import Terminal
@@ -61,7 +60,7 @@ def toolbox_for(tools: Path | None, timeout: float | None, topology: Topology) -
     if not tools and (unbound := tool_ids(topology)):
         words = f"There is no --tools, so nothing will really be done by {listed(unbound, 'or')}."
         Terminal(stderr=True).say(words)
-    with redirect_stdout(sys.stderr):
+    with output_to_stderr():
         return load_toolbox(tools, topology, timeout or TOOL_TIMEOUT) if tools else {}
 
 

@@ -95,7 +95,7 @@ async def test_tools_get_their_arguments_and_key_and_cannot_break_the_run():
     assert (await ann.call_tool("divide", arguments={"by": 2}))["value"] == 0.5
     assert (await ann.call_tool("divide", arguments={"by": 0}))["message"].startswith("ZeroDivisionError")
     assert (await ann.call_tool("divide"))["error"] == "tool_failed"
-    assert (await ann.call_tool("unique"))["value"] == "{1}"
+    assert (await ann.call_tool("unique"))["value"] == [1]
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,12 @@ import asyncio
 import inspect
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from contextlib import suppress
 from contextvars import copy_context
 from threading import Thread
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from interlock.runtime.monitor.calls import ToolOutcome
 from interlock.runtime.recording import as_recorded
@@ -28,12 +31,11 @@ async def reply_of(tool: Callable[..., Any], arguments: Mapping[str, Any], key: 
         return {"outcome": ToolOutcome.NO_EFFECT.value, "message": str(error)}
     except TimeoutError as error:
         return {"outcome": ToolOutcome.TIMEOUT.value, "message": str(error)}
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit, asyncio.CancelledError) as error:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
         return {"outcome": ToolOutcome.FAILED.value, "message": f"{type(error).__name__}: {error}"}
-    try:
-        return {"outcome": ToolOutcome.OK.value, "value": as_recorded(value)}
-    except ValueError:  # The effect has taken place, so this is no failure.
-        return {"outcome": ToolOutcome.OK.value, "value": str(value)}
+    return {"outcome": ToolOutcome.OK.value, "value": _as_json(value)}
 
 
 async def value_of(tool: Callable[..., Any], arguments: Mapping[str, Any]) -> Any:
@@ -42,6 +44,15 @@ async def value_of(tool: Callable[..., Any], arguments: Mapping[str, Any]) -> An
         return await tool(**arguments)
     value = await asyncio.wrap_future(_in_a_thread(lambda: tool(**arguments)))
     return await value if inspect.isawaitable(value) else value
+
+
+def _as_json(value: object) -> Any:
+    """The effect has taken place, so a value that JSON cannot hold is no failure."""
+    with suppress(ValueError):
+        return as_recorded(value)
+    with suppress(Exception):  # A generator or a serializer of the user's may raise anything.
+        return as_recorded(TypeAdapter(Any).dump_python(value, mode="json", fallback=str))
+    return str(value)
 
 
 def _in_a_thread(work: Callable[[], Any]) -> Future[Any]:
