@@ -55,6 +55,12 @@ def test_a_simulation_is_not_passed_off_as_a_served_run(interlock, shop):
     assert (outcome.status, "its agents were simulated" in outcome.err) == (2, True)
 
 
+def test_a_prompt_that_cannot_be_read_is_placed(interlock, shop):
+    (shop / "prompts" / "clerk.md").mkdir(parents=True)
+    outcome = interlock("serve", shop, *PLACES)
+    assert (outcome.status, "prompts, clerk.md is a folder" in outcome.err) == (2, True)
+
+
 def test_a_port_in_use_leaves_no_file(interlock, shop):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]

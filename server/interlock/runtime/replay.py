@@ -1,5 +1,6 @@
 """Runs a recording again from its calls and its tools' replies. No agent and no tool is run."""
 
+import json
 from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -25,9 +26,13 @@ class Difference:
     def fields(self) -> dict[str, tuple[Any, Any]]:
         """Each that differs, as recorded and as replayed; none if it is another call altogether."""
         old, new = _substance(self.recorded), _substance(self.replayed) if self.replayed else {}
-        if old["call"] != new.get("call"):
+        if _differ(old["call"], new.get("call")):
             return {}
-        names = (name for name in {**old, **new} if old.get(name, ...) != new.get(name, ...))
+        names = (
+            name
+            for name in {**old, **new}
+            if name not in old or name not in new or _differ(old[name], new[name])
+        )
         return {name: (old.get(name), new.get(name)) for name in names}
 
 
@@ -50,7 +55,7 @@ class Replay:
             if not (self.owed or recorded.derived):
                 self.owed += self.referee.apply(Call.of(recorded))
             replayed = self.owed.popleft() if self.owed else None
-            if replayed is None or _substance(replayed) != _substance(recorded):
+            if replayed is None or _differ(_substance(replayed), _substance(recorded)):
                 return Difference(recorded, replayed)
         return None
 
@@ -60,6 +65,11 @@ def _are_sound(settings: Mapping[str, Any]) -> bool:
     return (
         isinstance(initial, dict) and isinstance(tools, list) and all(isinstance(name, str) for name in tools)
     )
+
+
+def _differ(old: object, new: object) -> bool:
+    """As JSON, since to Python `True` is 1."""
+    return json.dumps(old, sort_keys=True) != json.dumps(new, sort_keys=True)
 
 
 def _substance(record: Record) -> Mapping[str, Any]:

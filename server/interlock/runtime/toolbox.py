@@ -99,28 +99,31 @@ def _tool(name: str, function: Any, timeout: float, *, has_key: bool) -> UserToo
         properties = {each: schema for each, schema in form.schema["properties"].items() if each != _KEY}
         required = [each for each in form.schema.get("required", ()) if each != _KEY]
         form = replace(form, schema={**form.schema, "properties": properties, "required": required})
-    convert = validate_call(wraps(function)(lambda **arguments: arguments))
+    stand_in = wraps(function)(lambda **arguments: arguments)
+    if hides_key:  # It is the protocol's, so no agent could put it right if it did not fit its hint.
+        stand_in.__annotations__ = {**stand_in.__annotations__, _KEY: Any}
+    convert = validate_call(stand_in)
 
     def problem(arguments: Mapping[str, Any]) -> str:
         try:
-            convert(**arguments)
+            convert(**{**arguments, _KEY: None} if hides_key else arguments)
         except ValidationError as invalid:
-            errors = (each for each in invalid.errors() if not (hides_key and each["loc"][:1] == (_KEY,)))
+            errors = invalid.errors()
             return "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in errors)
         except Exception as error:  # From a validator of the user's.
             return f"{type(error).__name__}: {error}"
         return ""
 
-    return UserTool(form, _limited(validate_call(function), timeout), problem)
+    return UserTool(form, _limited(function, convert, timeout), problem)
 
 
-def _limited(function: Callable[..., Any], seconds: float) -> Callable[..., Any]:
+def _limited(function: Callable[..., Any], convert: Callable[..., Any], seconds: float) -> Callable[..., Any]:
     @wraps(function)
     async def limited(**arguments: Any) -> Any:
         limit = asyncio.timeout(seconds)
         try:
             async with limit:
-                return await value_of(function, arguments)
+                return await value_of(function, convert(**arguments))
         except TimeoutError:
             if limit.expired():
                 raise TimeoutError(

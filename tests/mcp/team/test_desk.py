@@ -29,7 +29,7 @@ def vault() -> str:
     """For the other agent alone."""
     return "secret"
 
-def pay(amount: int) -> int:
+def pay(amount: int, key: str) -> int:
     """Pays."""
     return amount
 
@@ -75,6 +75,11 @@ async def test_no_agent_can_use_the_tool_of_another(tmp_path, mode):
     async with relayed(tmp_path, mode) as client:
         reply = await client.do("call_tool", {"tool_id": "vault"})
         assert reply["message"] == "vault is not among the tools of solo"
+
+
+async def test_a_key_that_is_a_number_does_not_fail_its_tool(tmp_path):
+    async with relayed(tmp_path, "order", "s1: call_tool(pay, 7, msg);") as client:
+        assert (await client.do("call_tool", {"tool_id": "pay", "arguments": {"amount": 3}}))["value"] == 3
 
 
 async def test_an_operation_that_only_names_a_tool_needs_none_of_its_arguments(tmp_path):

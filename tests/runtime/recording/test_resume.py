@@ -7,6 +7,7 @@ import pytest
 
 from interlock.core import FindingError
 from interlock.runtime.admission import admit
+from interlock.runtime.monitor import Call
 from interlock.runtime.operations import Mode
 from interlock.runtime.recording import Reader, Writer
 from interlock.runtime.replay import Replay
@@ -23,6 +24,7 @@ from tests.runtime.recording.runs import (
     recorded,
     shop,
 )
+from tests.workspaces import workspace
 
 ADMISSION = admit(shop(), force=True)
 
@@ -159,3 +161,14 @@ async def test_a_run_that_this_monitor_would_not_have_made_is_not_resumed(tmp_pa
         writer.append(replace(sent, agent="cashier"))
     with pytest.raises(FindingError, match="step 1 now goes otherwise"):
         await resume(path, ADMISSION)
+
+
+def test_true_is_not_the_same_as_one(tmp_path):
+    def team(value):
+        return workspace({"ann": f"a: commit(flag, {value});"}, stores=[{"id": "flag", "initial": "none"}])
+
+    reader = Reader(
+        recorded(tmp_path / "run.jsonl", [Call("ann", "commit", {"store_id": "flag"})], team("1"))
+    )
+    difference = Replay(reader, team("TRUE")).first_difference(reader)
+    assert [*difference.fields] == ["result.value"]

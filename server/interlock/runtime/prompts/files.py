@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from enum import StrEnum
 from hashlib import sha256
 from pathlib import Path
@@ -106,7 +107,11 @@ def own_prompt(workspace: Path, agent: str, compiled: str) -> PromptFile | None:
     """The file that the user has written or edited for an agent, if any. Raises FindingError."""
     folder = prompts_folder(workspace)
     files = (PromptFile(each, agent, compiled) for each in (folder / _TRACEFIX_FOLDER, folder))
-    return next((file for file in files if file.standing.is_the_users), None)
+    try:
+        return next((file for file in files if file.standing.is_the_users), None)
+    except FindingError as error:  # Its span would be taken for a file of the workspace.
+        message = f"in {folder}, {error.finding.message}"
+        raise FindingError(replace(error.finding, message=message, span=Source("", "").span())) from None
 
 
 def _digest(text: str) -> str:
