@@ -120,3 +120,12 @@ def test_a_value_must_be_the_protocols_and_of_the_stores_kind():
     assert t.ann.commit("doc", True)["message"] == "doc holds a number, and the value is a truth value"
     assert t.ann.commit("doc", 0.5)["error"] == "bad_call"
     assert t.ann.commit("doc", 5)["value"] == 5
+
+
+def test_a_repeat_that_completes_leaves_the_first_effect_pending():
+    parts = PARTS | {"tools": [{"id": "pay", "effect": "idempotent"}, {"id": "mail"}]}
+    t = table({"ann": "a: issue(pay, 1); b: issue(pay, 1); c: issue(mail, 1);"}, **parts)
+    t.ann.issue("pay")
+    t.ann.issue("pay")
+    t.reply(t.running[1])
+    assert t.ann.issue("mail")["error"] == "effect-reordering"

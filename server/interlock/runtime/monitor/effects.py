@@ -1,7 +1,7 @@
 """The uses of declared tools that have begun and are not yet over."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from interlock.protocol.acts import Act, Target
 from interlock.protocol.standard import Op
@@ -12,6 +12,8 @@ from interlock.runtime.monitor.touches import Touch
 from interlock.runtime.monitor.values import to_json
 from interlock.runtime.monitor.world import World
 from interlock.semantics import Value
+from interlock.semantics.records import field
+from interlock.semantics.values import TRUE, ordered
 from interlock.topology import Tool
 
 
@@ -21,6 +23,8 @@ class Use:
     tool: Tool
     key: Value
     place: Place
+    entry: Value | None = None
+    """Of an issued effect: what stands for it among the tool's pending ones."""
 
     @property
     def agent(self) -> str:
@@ -45,9 +49,12 @@ class Effects:
             other for other, use in self.calling.items() if other != agent and (settles or use.tool is target)
         )
 
-    def issue(self, use: Use, *, is_running: bool) -> None:
-        step = self._world.journal.next_step
-        self.running[step] = use
+    def issue(self, use: Use, before: frozenset[Value], *, is_running: bool) -> None:
+        """`before` is what was pending until now. A third repeat adds no entry, and shares the second's."""
+        step, pending = self._world.journal.next_step, self._world.floor.pending(use.tool)
+        own = (each for each in pending if (field(each, "by"), field(each, "key")) == (use.agent, use.key))
+        entries = ordered(pending - before or [each for each in own if field(each, "second") is TRUE])
+        self.running[step] = replace(use, entry=entries[0])
         if not is_running:
             self.reply(step, {"status": "ok", "tool": use.tool.id, "key": to_json(use.key)}, step)
 
@@ -75,14 +82,10 @@ class Effects:
             if self.in_the_way("", Act.ISSUE, use.tool) or any(map(Touch(slot, slot).clashes_with, claims)):
                 continue
             self._landed.remove(use)
-            moves = world.floor.completions(use.agent, use.tool, use.key, use.place[1])
-            # The record tells no more than two repeats apart, and must show one for as long as one runs.
-            repeats = (
-                each
-                for each in self.running.values()
-                if (each.agent, each.tool, each.key) == (use.agent, use.tool, use.key)
-            )
-            if len(moves) > any(repeats):
-                world.make(moves[-1], impose=True)
+            assert use.entry
+            others = (*self.running.values(), *self._landed)
+            stays = any(each.tool is use.tool and each.entry == use.entry for each in others)
+            if move := world.floor.completion(use.agent, use.tool, use.entry, use.place[1], stays=stays):
+                world.make(move, impose=True)
                 if fault := order.failed_invariant(order.state, slot):
                     world.journal.report(order.history(world.left).explain(fault))

@@ -27,7 +27,8 @@ from interlock.semantics import Attempt, Fault, Machine, Move, State, Value
 from interlock.semantics.evaluator import Scope
 from interlock.semantics.layout import Slot, View
 from interlock.semantics.moves import Stepper
-from interlock.semantics.records import field, members
+from interlock.semantics.operators import updated
+from interlock.semantics.records import members
 from interlock.topology import Channel, Resource, ResourceKind, Tool
 
 _GIVEN, _OUT = "_given", "_out"
@@ -139,19 +140,24 @@ class Floor:
             self._graphs[key] = builder.build(body, site)[label]
         return self._graphs[key]
 
-    def completions(self, agent: str, tool: Tool, key: Value, site: Span) -> list[Attempt]:
-        """A move for each of an agent's pending effects with a key, in which that one completes."""
+    def pending(self, tool: Tool) -> frozenset[Value]:
+        return members(self.value(tool), "pending")
+
+    def completion(self, agent: str, tool: Tool, entry: Value, site: Span, *, stays: bool) -> Attempt | None:
+        """The move in which a pending effect completes. Its entry `stays` if it also stands for a repeat."""
         graph: StepGraph = completion_graph(tool, DONE, site)
         own = self.machine.protocol.role_of[agent].steps.values()
         if not any(each.act is Act.ISSUE and each.target is tool for step in own for each in step.actions):
             graph = StepGraph(tool.id, site, graph.start, "", graph.bookkeeping)  # No `issue` to show it at.
-        slot, pending = self.slot(tool), members(self.value(tool), "pending")
-        moves = (each for each in self._guarded.attempts(self.state, agent, graph) if isinstance(each, Move))
-        return [
-            replace(move, written={slot: move.written[slot]})
-            for move in moves
-            if all(field(each, "key") == key for each in pending - members(move.written[slot], "pending"))
-        ]
+        slot, pending = self.slot(tool), self.pending(tool)
+        for move in self._guarded.attempts(self.state, agent, graph):
+            if isinstance(move, Move) and pending - members(record := move.written[slot], "pending") == {
+                entry
+            }:
+                return replace(
+                    move, written={slot: updated(record, ["pending"], lambda _: pending) if stays else record}
+                )
+        return None
 
     def finish(self, agent: str, place: Place) -> None:
         end = steps.Jump(DONE)

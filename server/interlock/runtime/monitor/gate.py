@@ -287,9 +287,10 @@ class Gate:
             links = [] if status == RUNNING else self.finish_call(agent, ToolOutcome.OK)
         else:
             self._accept(case)
+            pending = self._floor.pending(tool)
             _, links = self._carry_out(request, tool, key, place)
             if is_issue and not is_gone:
-                self.effects.issue(Use(request, tool, key, place), is_running=status == RUNNING)
+                self.effects.issue(Use(request, tool, key, place), pending, is_running=status == RUNNING)
         return Answer({"status": status, **about}, place[1], links, case.objection)
 
     def finish_call(self, agent: str, outcome: ToolOutcome) -> list[int]:
