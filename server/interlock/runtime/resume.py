@@ -8,7 +8,6 @@ from interlock.runtime.monitor import DEFAULT_TIMEOUT, Monitor, Referee, Tools
 from interlock.runtime.operations import Mode
 from interlock.runtime.recording import Header, Reader, Writer
 from interlock.runtime.recording.errors import refusal
-from interlock.runtime.recording.lines import is_unfinished_header
 from interlock.runtime.replay import Replay
 
 _START_AFRESH = "to start a new run, name another file"
@@ -30,7 +29,7 @@ async def resume(
     header = Header.of(admission.workspace, mode.value, {"tools": sorted(tools or ())})
     writer = Writer(path)
     try:
-        if _holds_no_run(path):
+        if writer.holds_no_run():
             writer.start(header, folder)
             referee, steps = Referee(admission.protocol, mode, header.settings), 0
         else:
@@ -43,14 +42,8 @@ async def resume(
     return monitor, steps
 
 
-def _holds_no_run(path: Path) -> bool:
-    with path.open("rb") as file:
-        line = file.readline()
-    return not line or is_unfinished_header(line)
-
-
 def _take_over(reader: Reader, wanted: Header, writer: Writer) -> tuple[Referee, int]:
-    if "seed" in reader.header.settings:
+    if reader.header.is_simulated:
         raise refusal(reader.path, "cannot be resumed: its agents were simulated", _START_AFRESH)
     if problem := _mismatch(reader.header, wanted):
         advice = f"to go on with that run, start it as it was started; {_START_AFRESH}"

@@ -44,6 +44,7 @@ SALE = [ORDER, TAKE, OPEN, PAY, CLOSE, RECEIPT, HEAR, *ENDS]
 def recorded(path, calls, team=None, mode="order", **settings):
     team = team or shop()
     referee = Referee(admit(team, force=True).protocol, mode, settings)
+    path.unlink(missing_ok=True)
     with Writer.create(path, Header.of(team, mode, settings), path.parent) as writer:
         for call in calls:
             writer.append(*referee.apply(call))

@@ -152,9 +152,14 @@ def test_what_is_no_file_is_refused(tmp_path):
     assert "cannot be written" in refusal(Writer, tmp_path / "none" / "run.jsonl")
 
 
-def test_only_an_earlier_recording_is_replaced(file, tmp_path):
-    Writer.create(file, HEADER).close()
+def test_only_what_can_be_made_again_is_replaced(file, tmp_path):
+    real = replace(HEADER, settings={})
+    Writer.create(file, real).close()
     assert read(file) == []
+    with Writer.create(file, real) as writer:
+        writer.append(FIRST)
+    assert "holds a run of real agents" in refusal(Writer.create, file, HEADER)
+    assert read(file) == [FIRST]
     notes = tmp_path / "notes.jsonl"
     notes.write_text('{"format":"mine"}\n')
     assert "is not a recording" in refusal(Writer.create, notes, HEADER)

@@ -157,6 +157,7 @@ async def test_what_cannot_be_resumed_is_left_as_it_was(tmp_path, change, option
 async def test_a_run_that_this_monitor_would_not_have_made_is_not_resumed(tmp_path):
     reader = Reader(path := recorded(tmp_path / "run.jsonl", [ORDER]))
     (sent,) = reader
+    path.unlink()
     with Writer.create(path, reader.header) as writer:
         writer.append(replace(sent, agent="cashier"))
     with pytest.raises(FindingError, match="step 1 now goes otherwise"):

@@ -142,6 +142,10 @@ class Header:
     def of(cls, workspace: Workspace, mode: str, settings: Mapping[str, Any] | None = None) -> Self:
         return cls(mode, {source.name: source.text for source in workspace.sources}, settings or {})
 
+    @property
+    def is_simulated(self) -> bool:
+        return "seed" in self.settings
+
     def workspace(self) -> Workspace:
         sources = {name: Source(name, text) for name, text in self.files.items()}
         return Workspace(sources[TOPOLOGY_FILE], sources.get(SPEC_FILE), sources.get(CONFIG_FILE))

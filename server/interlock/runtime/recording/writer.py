@@ -13,7 +13,8 @@ from typing import Self
 from interlock.core import Code, FindingError
 from interlock.runtime.recording.errors import refusal
 from interlock.runtime.recording.format import RUNNING, Header, Record
-from interlock.runtime.recording.lines import SIGNATURE, header_line, record_line
+from interlock.runtime.recording.lines import SIGNATURE, header_line, is_unfinished_header, record_line
+from interlock.runtime.recording.reader import Reader
 
 _ANOTHER = "name another file to record in"
 
@@ -41,13 +42,23 @@ class Writer:
 
     @classmethod
     def create(cls, path: Path, header: Header, folder: Path | None = None) -> Self:
+        """Replaces only what can be made again: a simulation, or a run that never took a step."""
         writer = cls(path)
         try:
+            if not writer.holds_no_run():
+                earlier = Reader(path)
+                if not earlier.header.is_simulated and next(iter(earlier), None):
+                    raise writer._refusal("holds a run of real agents", f"remove it, or {_ANOTHER}")
             writer.start(header, folder)
         except FindingError:
             writer.close()
             raise
         return writer
+
+    def holds_no_run(self) -> bool:
+        with self.path.open("rb") as file:
+            line = file.readline()
+        return not line or is_unfinished_header(line)
 
     def start(self, header: Header, folder: Path | None = None) -> None:
         """Replaces an earlier recording. `folder` is where the workspace is."""
