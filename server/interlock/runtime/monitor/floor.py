@@ -147,8 +147,12 @@ class Floor:
         """The move in which a pending effect completes. Its entry `stays` if it also stands for a repeat."""
         graph: StepGraph = completion_graph(tool, DONE, site)
         own = self.machine.protocol.role_of[agent].steps.values()
-        if not any(each.act is Act.ISSUE and each.target is tool for step in own for each in step.actions):
-            graph = StepGraph(tool.id, site, graph.start, "", graph.bookkeeping)  # No `issue` to show it at.
+        issues = (
+            each for step in own for each in step.actions if each.act is Act.ISSUE and each.target is tool
+        )
+        # A story tells a completion by the entry that goes, and shows it at the agent's `issue`.
+        if stays or not any(issues):
+            graph = StepGraph(tool.id, site, graph.start, "", graph.bookkeeping)
         slot, pending = self.slot(tool), self.pending(tool)
         for move in self._guarded.attempts(self.state, agent, graph):
             if isinstance(move, Move) and pending - members(record := move.written[slot], "pending") == {
