@@ -14,12 +14,16 @@ from tests.runtime.monitor.table import protocol_of
 from tests.workspaces import workspace
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
+PAY = {
+    "processes": {"ann": "a: call_tool(pay, 1, msg);", "bob": "b: skip;"},
+    "declared": [{"id": "pay", "effect": "at-most-once"}],
+}
 TALK = {"ann": 'a: send(ab, "x");', "bob": "b: receive(ab, msg);"}
 
 
-def monitor_of(processes=TALK, tools=None, timeout=None, declared=()):
+def monitor_of(processes=TALK, tools=None, timeout=None, declared=(), mode="order"):
     parts = {"channels": {"ab": ("ann", "bob", "x")}, "locals": 'msg = ""', "tools": list(declared)}
-    referee = Referee(protocol_of(workspace(processes, **parts)), settings={"tools": sorted(tools or ())})
+    referee = Referee(protocol_of(workspace(processes, **parts)), mode, {"tools": sorted(tools or ())})
     return Monitor(referee, tools=tools, timeout=timeout)
 
 
@@ -53,12 +57,13 @@ async def test_an_agent_that_polls_lets_the_others_run_and_may_work_on_after_the
     assert tidied == ["bob"]
 
 
-async def test_an_agent_that_raises_has_died():
+@pytest.mark.parametrize("error", [ValueError, asyncio.CancelledError])
+async def test_an_agent_that_raises_has_died(error):
     async def ann(agent):
-        raise KeyError("oops")
+        raise error("oops")
 
     outcome = await monitor_of().run({"ann": ann, "bob": lambda agent: agent.receive_message("ab")})
-    assert outcome.unfinished["ann"] == "it raised KeyError: 'oops'"
+    assert outcome.unfinished["ann"] == f"it raised {error.__name__}: oops"
     assert "ann, has crashed" in outcome.findings[0].detail
 
 
@@ -94,7 +99,6 @@ async def test_tools_get_their_arguments_and_key_and_cannot_break_the_run():
     assert (await ann.call_tool("pay", arguments={"cents": 5}))["value"] == {"paid": 5, "for": "order"}
     assert (await ann.call_tool("divide", arguments={"by": 2}))["value"] == 0.5
     assert (await ann.call_tool("divide", arguments={"by": 0}))["message"].startswith("ZeroDivisionError")
-    assert (await ann.call_tool("divide"))["error"] == "tool_failed"
     assert (await ann.call_tool("unique"))["value"] == [1]
 
 
@@ -103,6 +107,8 @@ async def test_tools_get_their_arguments_and_key_and_cannot_break_the_run():
     [
         ("leave", {"reason": "forged"}),
         ("stop", {}),
+        (None, {}),
+        ("signal_done", ["no object"]),
         ("post_content", {"content": object()}),
         ("signal_done", {"call_id": 7}),
         ("signal_done", {"claims": ["no object"]}),
@@ -130,3 +136,95 @@ async def test_open_checks_the_protocol_and_records_each_call_before_its_reply(t
     )
     with pytest.raises(FindingError, match="the monitor is closed"):
         await writer.signal_done()
+
+
+async def cancel(task):
+    task.cancel()
+    await asyncio.wait([task])
+    assert task.cancelled()
+
+
+@pytest.mark.parametrize("mode", ["order", "topology"])
+async def test_a_wait_that_is_cancelled_just_as_it_ends_loses_nothing(mode):
+    for retries in (True, False):
+        monitor = monitor_of(mode=mode)
+        ann, bob = map(monitor.agent, TALK)
+        waiting = asyncio.create_task(bob.receive_message("ab"))
+        while not monitor.referee.is_waiting("bob"):
+            await asyncio.sleep(0)
+        await ann.send_message("ab", "x")
+        await cancel(waiting)
+        reply = await bob.receive_message("ab") if retries else (await bob.signal_done())["missed"]["reply"]
+        assert reply == {"status": "received", "channel": "ab", "label": "x"}
+        assert monitor.referee.is_active("bob")
+        assert (await bob.signal_done())["status"] == "done"
+
+
+@pytest.mark.parametrize("notes", [{}, {"call_id": "c"}])
+async def test_a_retry_of_a_cancelled_tool_call_gets_its_reply(notes):
+    started, free, runs = asyncio.Event(), asyncio.Event(), []
+
+    async def pay():
+        runs.append(started.set())
+        await free.wait()
+        return "paid"
+
+    ann = monitor_of(tools={"pay": pay}, **PAY).agent("ann")
+    first = asyncio.create_task(ann.call_tool("pay", **notes))
+    await started.wait()
+    await cancel(first)
+    retry = asyncio.create_task(ann.call_tool("pay", **notes))
+    free.set()
+    assert ((await retry)["value"], len(runs)) == ("paid", 1)
+
+
+async def test_a_tool_that_lets_a_cancellation_out_has_failed():
+    async def pay():
+        raise asyncio.CancelledError
+
+    ann = monitor_of(tools={"pay": pay}, **PAY).agent("ann")
+    assert (await ann.call_tool("pay"))["error"] == "tool_failed"
+
+
+@pytest.mark.parametrize("mode", ["order", "mediated"])
+async def test_arguments_that_do_not_fit_a_tool_do_not_use_up_its_effect(mode):
+    paid = []
+    ann = monitor_of(tools={"pay": lambda cents, key: paid.append(cents)}, mode=mode, **PAY).agent("ann")
+    if mode == "mediated":
+        assert (await ann.next_task())["tool"] == "pay"
+    operation, given = ("next_task", {}) if mode == "mediated" else ("call_tool", {"tool_id": "pay"})
+    reply = await ann.call(operation, {**given, "arguments": {"cent": 5}})
+    assert reply["error"] == "bad_call"
+    assert "'cents'" in reply["message"]
+    await ann.call(operation, {**given, "arguments": {"cents": 5}})
+    assert paid == [5]
+
+
+async def test_an_issued_tool_that_fails_is_logged_though_nobody_awaits_it(caplog):
+    monitor = monitor_of(
+        {"ann": "a: issue(pay, 1);", "bob": "b: skip;"}, {"pay": lambda: 1 / 0}, declared=[{"id": "pay"}]
+    )
+    await monitor.agent("ann").issue("pay")
+    for agent in TALK:
+        await monitor.agent(agent).signal_done()
+    await monitor.ended()
+    assert "pay, which ann issued, failed: ZeroDivisionError" in caplog.text
+
+
+async def test_a_bug_in_the_monitor_reaches_those_who_wait(monkeypatch):
+    monitor = monitor_of()
+    waiting = asyncio.create_task(monitor.agent("bob").receive_message("ab"))
+    while not monitor.referee.is_waiting("bob"):
+        await asyncio.sleep(0)
+    monkeypatch.setattr(monitor.referee, "apply", lambda call: 1 / 0)
+    for each in (monitor.agent("ann").send_message("ab", "x"), waiting, monitor.ended()):
+        with pytest.raises(ZeroDivisionError):
+            await each
+
+
+def test_open_points_out_a_mistake_in_the_tools():
+    folder = EXAMPLES / "hazards" / "duplicate-effect" / "fixed"
+    with pytest.raises(TypeError, match="must map each tool's name to its function"):
+        Monitor.open(folder, tools=[print])
+    with pytest.warns(UserWarning, match="no function for charge"):
+        Monitor.open(folder, tools={"chrage": print}, force=True).close()

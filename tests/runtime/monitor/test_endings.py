@@ -31,7 +31,7 @@ def test_a_deadlock_is_found_as_it_forms_and_told_as_the_check_tells_it(mode):
         theirs.trace.waits,
     )
     assert (t.records[-1].status, t.records[-1].findings[0].cycle) == ("violated", ("ann", "bob"))
-    assert t.cat.signal_done()["error"] == "stopped"
+    assert t.cat.signal_done() == {"status": "error", "error": "stopped", "message": "the run has ended"}
 
 
 def test_two_locks_in_one_step_deadlock():

@@ -129,3 +129,14 @@ def test_a_repeat_that_completes_leaves_the_first_effect_pending():
     t.ann.issue("pay")
     t.reply(t.running[1])
     assert t.ann.issue("mail")["error"] == "effect-reordering"
+
+
+@pytest.mark.parametrize("mode", ["topology", "observe"])
+def test_a_call_with_no_key_that_the_protocol_does_not_foresee_is_no_new_effect(mode):
+    t = table({"ann": "a: call_tool(pay, 1, r);", "bob": "b: skip;"}, mode, **PARTS)
+    t.ann.call_tool("pay")
+    t.reply()
+    if mode == "topology":
+        assert "needs a key" in t.bob.call_tool("pay")["message"]
+    t.ann.call_tool("pay")
+    assert (t.codes, len(t.running)) == (["duplicate-effect"], mode == "observe")

@@ -172,3 +172,31 @@ def test_a_mediated_sender_waits_for_room_until_a_timeout():
     assert (t.ann.next_task(), t.codes) == (None, [])
     assert t.befall("ann", "expire") == {"status": "timeout"}
     assert (t.ann.next_task(), t.codes) == (None, ["channel-bound"])
+
+
+def test_a_mediated_agent_can_tell_options_apart_that_only_assign():
+    t = table({"ann": "a: x := 0; either { y := 1 } or { y := 2; };"}, "mediated", variables="x = 0; y = 0;")
+    options = t.ann.next_task()["options"]
+    assert [each["then"] for each in options] == ["y := 1, then finish", "y := 2, then finish"]
+
+
+def test_a_mediated_loop_that_only_tests_a_variable_wakes_or_deadlocks():
+    for value, error in ((1, None), (0, "deadlock")):
+        processes = {"ann": "a: while (x = 0) { skip };", "bob": f"b: x := {value};"}
+        t = table(processes, "mediated", variables="x = 0;")
+        assert t.ann.next_task() is None
+        t.bob.next_task()
+        assert t.ann.last.get("error") == error
+
+
+def test_a_mediated_sender_is_not_held_back_when_nobody_can_make_room():
+    processes = {
+        "ann": 'a: while (n < 4) { send(ab, "x"); n := n + 1 };',
+        "bob": "b: await Len(ab) = 4; ab := <<>>;",
+    }
+    t = table(processes, "mediated", channels={"ab": ("ann", "bob", "x")}, locals="n = 0")
+    assert t.ann.next_task() is None
+    t.bob.next_task()
+    assert t.ann.last == {"status": "timeout"}
+    t.ann.next_task()
+    assert t.referee.outcome.ending == "finished"

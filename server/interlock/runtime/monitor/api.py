@@ -5,6 +5,7 @@ import copy
 import logging
 import os
 import warnings
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -14,11 +15,12 @@ from pydantic import TypeAdapter, ValidationError
 
 from interlock.core import Code, Finding, FindingError, listed
 from interlock.protocol import read_workspace, workspace_folder
+from interlock.protocol.acts import Act
 from interlock.runtime.admission import admit
 from interlock.runtime.monitor.agent import Agent
-from interlock.runtime.monitor.calls import Call, Happening, Outcome, RejectionError, Reply
+from interlock.runtime.monitor.calls import Call, Happening, Outcome, RejectionError, Reply, ToolOutcome
 from interlock.runtime.monitor.referee import Referee
-from interlock.runtime.monitor.tools import Tools, reply_of
+from interlock.runtime.monitor.tools import Tools, check_arguments, check_tools, is_cancellation, reply_of
 from interlock.runtime.operations import NOTES_SCHEMA, Mode
 from interlock.runtime.recording import END, RUNNING, Claim, Header, Record, Writer, as_recorded
 
@@ -26,6 +28,7 @@ DEFAULT_TIMEOUT = 30.0
 
 _GRACE = 1.0
 """The seconds in which an agent that did not finish can take in that the run has ended."""
+_LOG = logging.getLogger("interlock")
 _RESERVED = (*Happening, END)
 _NOTE_TYPES = {"call_id": str, "claims": list, "untrusted": bool, "refusal": str}
 
@@ -49,10 +52,13 @@ class Monitor:
         self._writer, self._tools, self._timeout = writer, tools or {}, timeout
         if missing := sorted(referee.tools - self._tools.keys()):
             raise ValueError(f"this run needs a function for {listed(missing)}")
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._answers: dict[str, asyncio.Future[Reply]] = {}
+        self._unheard: dict[str, tuple[Call, asyncio.Future[Reply]]] = {}
+        """By agent: the call that was cancelled, which may have taken effect all the same."""
         self._running: set[asyncio.Task[None]] = set()
         self._over = asyncio.Event()
-        self._failure: FindingError | None = None
+        self._failure: Exception | None = None
         self.listeners: list[Callable[[Record], None]] = []
         """Each is given every record, once it is written."""
 
@@ -68,10 +74,14 @@ class Monitor:
         timeout: float | None = DEFAULT_TIMEOUT,
     ) -> Self:
         """Checks the workspace at a path, and starts a run. Raises `FindingError` unless it is verified."""
+        check_tools(tools or {})
         folder = workspace_folder(Path(path)) or Path(path)
         admission = admit(read_workspace(folder), force=force)
         for finding in admission.warnings:
             warnings.warn(f"{finding.code} at line {finding.span.line}: {finding.message}", stacklevel=2)
+        declared = (tool.id for tool in admission.protocol.topology.tools)
+        if tools and (unbound := [name for name in declared if name not in tools]):
+            warnings.warn(f"tools has no function for {listed(unbound)}, so nothing is done", stacklevel=2)
         referee = Referee(admission.protocol, mode, {"tools": sorted(tools or ())})
         header = Header.of(admission.workspace, referee.mode.value, referee.settings)
         writer = None if record is None else Writer.create(Path(record), header, folder)
@@ -118,21 +128,50 @@ class Monitor:
         await asyncio.sleep(0)  # Or an agent that polls would keep the others from running.
         try:
             call = _call(agent, operation, arguments)
+            async with self._turns[agent]:
+                return copy.deepcopy(await self._missed_reply(call) or await self._reply(call))
         except RejectionError as rejection:
-            return rejection.reply
-        while earlier := self._answers.get(agent):
-            await asyncio.wait([earlier])
+            return copy.deepcopy(rejection.reply)
+
+    async def _missed_reply(self, call: Call) -> Reply | None:
+        """What a cancelled call came to, if it took effect. Another call is turned back to be told so."""
+        if call.agent not in self._unheard:
+            return None
+        first, answer = self._unheard[call.agent]
+        await asyncio.wait([answer])
+        del self._unheard[call.agent]
+        reply = answer.result()
+        if not self.referee.took_effect(call.agent):
+            return None
+        if call == first:
+            return reply
+        message = f"this call was not made: the cancelled {first.operation} before it took effect"
+        missed = {"operation": first.operation, "arguments": first.arguments, "reply": reply}
+        raise RejectionError("missed_reply", message, missed=missed)
+
+    def _check_arguments(self, call: Call) -> None:
+        if call.agent not in self.protocol.role_of or self.referee.has_answered(call.agent, call.call_id):
+            return
+        named = call.arguments.get("tool_id") if call.operation in (Act.CALL_TOOL, Act.ISSUE) else None
+        name = self.referee.wanted_tool(call.agent) if call.operation == "next_task" else named
+        if isinstance(name, str) and name in self._tools:
+            has_key = any(tool.id == name for tool in self.protocol.topology.tools)
+            check_arguments(name, self._tools[name], call.arguments.get("arguments") or {}, has_key=has_key)
+
+    async def _reply(self, call: Call) -> Reply:
+        self._check_arguments(call)
         answer: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
-        self._answers[agent] = answer
+        self._answers[call.agent] = answer
         self._apply(call)
         if not answer.done():
-            self._set_timer(agent, answer)
+            self._set_timer(call.agent, answer)
             try:
                 await asyncio.wait([answer])
-            finally:
-                if not answer.done():
-                    self.expire(agent, interrupted=True)
-        return copy.deepcopy(answer.result())
+            except asyncio.CancelledError:
+                self._unheard[call.agent] = call, answer
+                self.expire(call.agent, interrupted=True)
+                raise
+        return answer.result()
 
     def _set_timer(self, agent: str, answer: asyncio.Future[Reply]) -> None:
         """A tool that has started is waited for. If the timer finds no wait to end, it starts again."""
@@ -188,13 +227,13 @@ class Monitor:
         if self._failure:
             self._fail(self._failure)
             return
-        records = self.referee.apply(call)
-        if self._writer and records:
-            try:
+        try:
+            records = self.referee.apply(call)
+            if self._writer and records:
                 self._writer.append(*records)
-            except FindingError as failure:
-                self._fail(failure)
-                return
+        except Exception as failure:  # Even a bug must reach those who wait, or they would wait for ever.
+            self._fail(failure)
+            return
         for record in records:
             if record.status == RUNNING:
                 task = asyncio.create_task(self._run_tool(record))
@@ -212,9 +251,13 @@ class Monitor:
     async def _run_tool(self, start: Record) -> None:
         tool, arguments = self._tools[start.arguments["tool_id"]], start.arguments.get("arguments") or {}
         reply = await reply_of(tool, as_recorded(arguments), start.result.get("key"))
+        if start.operation == Act.ISSUE and reply["outcome"] != ToolOutcome.OK:  # Nobody need ever ask.
+            _LOG.warning(
+                "%s, which %s issued, failed: %s", start.result["tool"], start.agent, reply["message"]
+            )
         self._apply(Call(start.agent, Happening.TOOL_REPLY.value, {"step": start.step, **reply}))
 
-    def _fail(self, failure: FindingError) -> None:
+    def _fail(self, failure: Exception) -> None:
         """Nobody may be told of a step that is not in the recording."""
         self._failure = failure
         while self._answers:
@@ -231,20 +274,22 @@ def _closed(referee: Referee) -> FindingError:
 async def _live(agent: Agent, life: Callable[[Agent], Awaitable[object]], referee: Referee) -> None:
     try:
         await life(agent)
-    except Exception as error:
-        if referee.is_done(agent.id):
+    except (Exception, asyncio.CancelledError) as error:
+        if referee.is_done(agent.id) or is_cancellation(error):
             raise
         if referee.is_active(agent.id):
-            logging.getLogger("interlock").exception("%s died", agent.id)
+            _LOG.exception("%s died", agent.id)
         agent.leave(f"it raised {type(error).__name__}: {error}")
     else:
         agent.leave("it returned without calling signal_done")
 
 
-def _call(agent: str, operation: str, given: Mapping[str, Any]) -> Call:
+def _call(agent: str, operation: object, given: object) -> Call:
     """Raises `RejectionError` for what no record could hold."""
-    if operation in _RESERVED:
+    if not isinstance(operation, str) or operation in _RESERVED:
         raise RejectionError("bad_call", f"there is no operation {operation}")
+    if not isinstance(given, Mapping):
+        raise RejectionError("bad_call", "the arguments must be a JSON object")
     if isinstance(claims := given.get("claims"), list | tuple):
         given = {**given, "claims": [asdict(each) if isinstance(each, Claim) else each for each in claims]}
     try:

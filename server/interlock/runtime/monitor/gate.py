@@ -25,7 +25,7 @@ from interlock.runtime.monitor.world import World
 from interlock.runtime.operations import OPERATIONS, Mode
 from interlock.runtime.recording import RUNNING
 from interlock.semantics import Attempt, Blocked, Fault, UnsupportedError, Value
-from interlock.topology import Channel, Resource, ResourceKind, Tool
+from interlock.topology import Channel, Effect, Resource, ResourceKind, Tool
 
 _BRANCHES = {ToolOutcome.OK: 0, ToolOutcome.TIMEOUT: 1, ToolOutcome.NO_EFFECT: 2}
 """Of `call_tool`, for a tool that may time out."""
@@ -53,6 +53,8 @@ class Gate:
         self._floor, self._order = world.floor, world.order
         self._replies = Replies(world.floor, world.payloads)
         self.effects = Effects(world)
+        self._keys: dict[tuple[str, str], Value] = {}
+        """The key that each agent last used for each tool."""
 
     def attempt(self, request: Request, *, expired: bool = False) -> Answer | Wait:
         case = _Case(request)
@@ -248,12 +250,26 @@ class Gate:
     def _given(self, case: _Case, target: Target | None) -> Value | None:
         """The protocol's message, value or key, or else the agent's."""
         value = case.go.sign.value if case.go else case.request.wish.value
-        if value is None and isinstance(case.ruling, Broken) and case.request.wish.fits(case.ruling.sign):
+        if (
+            value is None
+            and isinstance(case.ruling, Broken | Hold)
+            and case.request.wish.fits(case.ruling.sign)
+        ):
             value = case.ruling.sign.value
         macro = case.request.macro(target)
         if value is None and macro is Act.COMMIT:
             raise RejectionError("bad_call", "commit needs a value here, since the protocol has none for it")
-        return "" if value is None and macro in (Act.CALL_TOOL, Act.ISSUE) else value
+        if value is None and isinstance(target, Tool) and macro in (Act.CALL_TOOL, Act.ISSUE):
+            return self._missing_key(case, target)
+        return value
+
+    def _missing_key(self, case: _Case, tool: Tool) -> Value:
+        """A call that the protocol does not foresee is a retry: with a new key, an effect could run twice."""
+        key = self._keys.get((case.request.agent, tool.id))
+        if key is None and tool.effect is Effect.AT_MOST_ONCE:
+            message = f"{case.request.name} needs a key here, since the protocol has none for it"
+            self._object(case, RejectionError("bad_call", message))
+        return "" if key is None else key
 
     def _guard(self, case: _Case, act: Act, target: Target | None, given: Value | None) -> list[Attempt]:
         agent, graph = case.request.agent, self._floor.graph(act, target, self._place(case))
@@ -278,6 +294,7 @@ class Gate:
         """An effect counts from its start, unless only its reply can tell whether it took place."""
         request, agent, place = case.request, case.request.agent, self._place(case)
         is_issue, about = request.name == Act.ISSUE, {"tool": tool.id, "key": to_json(key)}
+        self._keys[agent, tool.id] = key
         is_gone = self._floor.slot(tool) not in attempts[0].written
         status = GONE if is_gone else RUNNING if tool.id in self._tools else "issued" if is_issue else "ok"
         if tool.may_time_out and not (is_issue or is_gone):
@@ -310,4 +327,6 @@ class Gate:
 
 
 def _fault(finding: Finding) -> RejectionError:
-    return RejectionError(finding.code.value, faults.in_one_line(finding), finding=finding)
+    """A hazard's detail is about the agent's own doings. Another's may show what others sent or hold."""
+    told = faults.in_one_line(finding) if finding.code in HAZARDS else finding.message
+    return RejectionError(finding.code.value, told, finding=finding)

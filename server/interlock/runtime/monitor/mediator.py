@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+from interlock.check.story import excerpt
 from interlock.protocol.acts import Act
-from interlock.protocol.steps import Jump, StepGraph
+from interlock.protocol.steps import Jump, StepGraph, Write
 from interlock.runtime.monitor import advice
 from interlock.runtime.monitor.calls import Call, Reply
-from interlock.runtime.monitor.menu import Trail, Way
+from interlock.runtime.monitor.floor import Place
+from interlock.runtime.monitor.menu import Menu, Trail, Way
 from interlock.runtime.monitor.rulings import Judge
 from interlock.runtime.monitor.signs import CHOOSE, DONE, SEND, TAKE_STEP, Sign
 from interlock.runtime.monitor.stepping import Remainder
@@ -46,7 +48,7 @@ class Mediator:
         self._laps: dict[State, int] = {}
         self._asleep: State | None = None
         self._calls = 0
-        self._is_held_back = self._may_overflow = False
+        self.is_held_back = self._may_overflow = False
 
     @property
     def wanted_tool(self) -> str | None:
@@ -59,7 +61,7 @@ class Mediator:
         # A call that is repeated after a timeout must not answer the next choice too.
         self._option = arguments.get("option") if question else None
         self._calls, self._laps, self._asleep = 0, {}, None
-        self._may_overflow, self._is_held_back = self._is_held_back, False
+        self._may_overflow, self.is_held_back = self.is_held_back, False
         if arguments.get("content") is not None or question.get("status") == "work":
             self._content, self._ref = arguments.get("content") or "", None
         if "tool" in question:
@@ -106,21 +108,28 @@ class Mediator:
             if self._due:
                 return self._work(judge, self._due)
             if self._is_too_fast(judge) or self._is_going_round():
-                return Wait((step.label, step.span), ANYTHING, is_patient=True)
+                return self._pause(judge.menu, (step.label, step.span))
             self._visit, self._due = trail, step if step.work else None
             if self._due and is_ready and all(sign.is_optional for sign in way.signs):
                 return self._work(judge, step)
         return self._call(way.sign)
+
+    def _pause(self, menu: Menu, place: Place) -> Wait:
+        """A loop that only tests variables is a wait for their writers, and can be part of a deadlock."""
+        only_tests = all(way.sign.name == TAKE_STEP for way in menu.ways) and not menu.touch.changes
+        if only_tests and not (menu.ends or menu.is_cut):
+            return Wait(place, menu.touch.reads, menu.touch.takes)
+        return Wait(place, ANYTHING, is_patient=True)
 
     def _is_too_fast(self, judge: Judge) -> bool:
         """A step that would fill a queue past its bound waits for room, but only until a timeout."""
         ways = [way for way in judge.menu.ways if not way.passed and judge.is_ready(way)]
         sends = ([sign.target for sign in way.signs if sign.name == SEND] for way in ways)
         overflows = bool(ways) and all(any(map(self._world.is_full, each)) for each in sends)
-        self._is_held_back = overflows and not self._may_overflow
+        self.is_held_back = overflows and not self._may_overflow
         self._may_overflow &= not overflows
-        self._calls -= self._is_held_back
-        return self._is_held_back
+        self._calls -= self.is_held_back
+        return self.is_held_back
 
     def _is_going_round(self) -> bool:
         """A loop that asks nothing of the agent waits for a change, where it holds the fewest locks."""
@@ -147,7 +156,7 @@ class Mediator:
         return self._ask(judge, {"status": "choose", "step": ways[0].sign.target, "options": told})
 
     def _sequel(self, way: Way) -> str:
-        parts = [advice.in_words([sign]) for sign in _rest(way)]
+        parts = [*_assignments(way), *(advice.in_words([sign]) for sign in _rest(way))]
         end = way.attempt.path[-1] if way.attempt else None
         own = self._world.protocol.role_of[self._agent].steps
         pc = self._world.order.machine.layout.pc[self._agent]
@@ -196,6 +205,15 @@ class Mediator:
         self._question = {**question, "inbox": self._inbox, "variables": advice.variables(judge, here)}
         self._inbox = []
         return self._question
+
+
+def _assignments(way: Way) -> list[str]:
+    """Those that follow a choice. Its branches may differ in nothing else."""
+    if not way.attempt:
+        return []
+    nodes = (node for node in way.attempt.path if node not in way.attempt.step.bookkeeping)
+    writes = (node.site for node in nodes if isinstance(node, Write))
+    return [excerpt(site).rstrip(";") for site in writes if site.start > way.sign.site.start]
 
 
 def _rest(way: Way) -> list[Sign]:

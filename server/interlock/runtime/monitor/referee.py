@@ -46,6 +46,8 @@ class _Seat:
     """Its own call that has no answer yet."""
     step: int = 0
     """The record of that call."""
+    took_effect: bool = False
+    """Of its last call that has an answer."""
     is_done: bool = False
     misses: int = 0
     answered: dict[str, tuple[Call, Reply, int]] = field(default_factory=dict)
@@ -120,7 +122,7 @@ class Referee:
     def is_in_a_call(self, agent: str) -> bool:
         return self._seats[agent].call is not None
 
-    def has_answered(self, agent: str, call_id: str) -> bool:
+    def has_answered(self, agent: str, call_id: str | None) -> bool:
         return call_id in self._seats[agent].answered
 
     def wanted_tool(self, agent: str) -> str | None:
@@ -134,6 +136,10 @@ class Referee:
 
     def is_done(self, agent: str) -> bool:
         return self._seats[agent].is_done
+
+    def took_effect(self, agent: str) -> bool:
+        """False if the agent's last call was rejected, or gave up waiting and did nothing."""
+        return self._seats[agent].took_effect
 
     def is_active(self, agent: str) -> bool:
         return not (self.outcome or self._seats[agent].is_done or agent in self.world.left)
@@ -200,16 +206,26 @@ class Referee:
                 return Answer(self._legal_actions(agent))
             case "signal_done" | "next_task" if self._seats[agent].is_done:
                 return Answer({"status": "done", "agent": agent})
+        if self.outcome:
+            raise RejectionError("stopped", "the run has ended")
         if not self.is_active(agent):
             raise RejectionError(
                 "stopped", f"{agent} has {'left' if agent in self.world.left else 'finished'}"
             )
         declared = (tool.id for tool in self.protocol.topology.tools)
         if name == Act.CALL_TOOL and (tool := arguments["tool_id"]) in self.tools and tool not in declared:
-            return Answer({"status": RUNNING, "tool": tool})
+            return self._start_plain_tool(agent, tool)
         if self._mediators and name != "next_task" and call is self._seats[agent].call:
             raise violation(f"in the mode mediated the monitor makes such calls, and {agent} calls next_task")
         return None
+
+    def _start_plain_tool(self, agent: str, tool: str) -> Answer:
+        """One that the protocol does not follow. If some agents list it as theirs, it is theirs alone."""
+        owners = [each.id for each in self.protocol.topology.agents if tool in each.tools]
+        objection = violation(f"{tool} is not a tool of {agent}") if owners and agent not in owners else None
+        if objection and self.mode is not Mode.OBSERVE:
+            raise objection
+        return Answer({"status": RUNNING, "tool": tool}, objection=str(objection or ""))
 
     def _legal_actions(self, agent: str) -> Reply:
         options = self.options(agent)
@@ -284,7 +300,8 @@ class Referee:
             self._mediators[agent].hear(call, reply)
             self._mediating.append(agent)
             return
-        if call.call_id is not None and not (is_rejected or is_void):
+        seat.took_effect = not (is_rejected or is_void)
+        if call.call_id is not None and seat.took_effect:
             seat.answered.setdefault(call.call_id, (call, reply, record.step))
         seat.call = None
         self.answers.append((agent, reply))
@@ -358,7 +375,23 @@ class Referee:
                 self._mediate(self._mediating.popleft())
             else:
                 break
+        self._let_a_sender_go()
         self._look_for_an_end()
+
+    def _let_a_sender_go(self) -> None:
+        """One that is held back at a queue's bound times out at once if nobody is left to make room."""
+        held = [
+            self._waiting[agent]
+            for agent, each in self._mediators.items()
+            if each.is_held_back and agent in self._waiting
+        ]
+        waits = (self._waiting.get(agent) for agent in self._seats if self.is_active(agent))
+        if (
+            held
+            and not self._running
+            and all(each and each.request.name != Act.RECEIVE_OR_TIMEOUT for each in waits)
+        ):
+            self._time_out(held[0])
 
     def _retry(self, agent: str, waiting: Waiting) -> None:
         if waiting.request.name == "next_task":
@@ -391,9 +424,10 @@ class Referee:
         at_rest = (not self.is_active(agent) or self._lobby.is_resting(agent) for agent in self._seats)
         if stuck := self._lobby.deadlocked():
             finding = faults.deadlock(self.world, stuck)
-            self._end(
-                RejectionError("deadlock", faults.in_one_line(finding)), "the run deadlocked", [finding]
-            )
+            # The detail of a wait on a condition has the values in it, which are not for every agent.
+            is_private = any(wait.reads for wait in stuck.values())
+            told = finding.message if is_private else faults.in_one_line(finding)
+            self._end(RejectionError("deadlock", told), "the run deadlocked", [finding])
         elif not self._running and all(at_rest):
             found = [] if self.world.left else list(faults.at_the_end(self.world, list(self._waiting)))
             self._end(

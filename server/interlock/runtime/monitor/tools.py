@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from interlock.runtime.monitor.calls import ToolOutcome
+from interlock.runtime.monitor.calls import RejectionError, ToolOutcome
 from interlock.runtime.recording import as_recorded
 
 Tools = Mapping[str, Callable[..., Any]]
@@ -21,18 +21,42 @@ class NoEffectError(TimeoutError):
     """A tool raises this when it has timed out and knows that nothing took effect."""
 
 
+def check_tools(tools: object) -> None:
+    if not (isinstance(tools, Mapping) and all(isinstance(k, str) and callable(v) for k, v in tools.items())):
+        raise TypeError("tools must map each tool's name to its function")
+
+
+def check_arguments(name: str, tool: Callable[..., Any], arguments: object, *, has_key: bool) -> None:
+    """Once a tool has started it counts as having taken effect, so a call that cannot start is rejected."""
+    if not isinstance(arguments, Mapping):
+        return  # The referee rejects that.
+    try:
+        signature = inspect.signature(tool, follow_wrapped=False)  # A wrapper may supply some itself.
+    except ValueError:
+        return
+    try:
+        signature.bind(**_with_key(tool, arguments, "" if has_key else None))
+    except TypeError as error:
+        raise RejectionError("bad_call", f"the arguments of {name} are wrong: {error}") from None
+
+
+def is_cancellation(error: BaseException) -> bool:
+    """Tells a cancellation of this task from one that the user's code let out of a task of its own."""
+    task = asyncio.current_task()
+    return isinstance(error, asyncio.CancelledError) and bool(task and task.cancelling())
+
+
 async def reply_of(tool: Callable[..., Any], arguments: Mapping[str, Any], key: object) -> dict[str, Any]:
     """One with a parameter `key` is given the effect's key."""
     try:
-        if key is not None and "key" in inspect.signature(tool).parameters:
-            arguments = {**arguments, "key": key}
+        arguments = _with_key(tool, arguments, key)
         value = await value_of(tool, arguments)
     except NoEffectError as error:
         return {"outcome": ToolOutcome.NO_EFFECT.value, "message": str(error)}
     except TimeoutError as error:
         return {"outcome": ToolOutcome.TIMEOUT.value, "message": str(error)}
     except (Exception, SystemExit, asyncio.CancelledError) as error:
-        if (task := asyncio.current_task()) and task.cancelling():
+        if is_cancellation(error):
             raise
         return {"outcome": ToolOutcome.FAILED.value, "message": f"{type(error).__name__}: {error}"}
     return {"outcome": ToolOutcome.OK.value, "value": _as_json(value)}
@@ -44,6 +68,13 @@ async def value_of(tool: Callable[..., Any], arguments: Mapping[str, Any]) -> An
         return await tool(**arguments)
     value = await asyncio.wrap_future(_in_a_thread(lambda: tool(**arguments)))
     return await value if inspect.isawaitable(value) else value
+
+
+def _with_key(tool: Callable[..., Any], arguments: Mapping[str, Any], key: object) -> Mapping[str, Any]:
+    with suppress(ValueError):  # Some built-in functions have no signature.
+        if key is not None and "key" in inspect.signature(tool).parameters:
+            return {**arguments, "key": key}
+    return arguments
 
 
 def _as_json(value: object) -> Any:
