@@ -28,7 +28,6 @@ _NO_TLS = (
     "warning: other machines can reach this server, and it has no TLS. Anyone on the network can read the "
     "agents' tokens and messages. Prefer 127.0.0.1 behind an SSH tunnel or a TLS proxy."
 )
-_NO_GUARD = "warning: observe mode rejects nothing, so an agent can use the channels of another."
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,8 +69,8 @@ async def hold(plan: Plan) -> ExitStatus:
             await stack.enter_async_context(
                 host.over_http(invite(files, guests, address.url), listener, address)
             )
-            for warning in [_NO_TLS] * (not address.is_loopback) + [_NO_GUARD] * (plan.mode is Mode.OBSERVE):
-                Terminal(stderr=True).say(warning)
+            if not address.is_loopback:
+                Terminal(stderr=True).say(_NO_TLS)
             terminal.say(f"Serving {plan.folder} in {plan.mode} mode at {address.url}")
             terminal.say("Give each agent's MCP client its own file, or `interlock serve --join FILE`:")
             terminal.show(terminal.styled(f"  {files / agent}.json") for agent in guests)

@@ -1,6 +1,7 @@
 """The SDK's client against an agent's server in this process."""
 
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 import pytest
 from mcp import Client
@@ -9,13 +10,14 @@ from interlock.mcp.team.desk import LocalDesk
 from interlock.mcp.team.endpoint import create_server
 from interlock.mcp.team.relay import Relay
 from interlock.mcp.team.seat import Seat
-from interlock.protocol import analyse
+from interlock.protocol import analyse, read_workspace
 from interlock.runtime.monitor import Monitor, Referee
 from interlock.runtime.offer import Offer
 from interlock.runtime.toolbox import load_toolbox
 from tests.mcp.team.shop import with_do
 from tests.workspaces import workspace
 
+EXAMPLES = Path(__file__).parents[3] / "examples"
 TOOLS = '''
 import itertools
 
@@ -75,6 +77,23 @@ async def test_no_agent_can_use_the_tool_of_another(tmp_path, mode):
     async with relayed(tmp_path, mode) as client:
         reply = await client.do("call_tool", {"tool_id": "vault"})
         assert reply["message"] == "vault is not among the tools of solo"
+
+
+@pytest.mark.parametrize("mode", ["topology", "order", "observe"])
+async def test_no_agent_can_use_the_channels_of_another(mode):
+    protocol = analyse(read_workspace(EXAMPLES / "review")).protocol
+    async with Monitor(Referee(protocol, mode, {}), timeout=0.01) as monitor:
+        desk = LocalDesk(Seat(Offer(monitor, "writer", {}, retries=True)), "Steps.")
+        async with Client(create_server(desk)) as client:
+            for operation, arguments, role in [
+                ("send_message", {"channel_id": "reviews", "label": "accept"}, "sender of reviews"),
+                ("receive_message", {"channel_id": "drafts"}, "receiver of drafts"),
+                ("receive_any", {"channel_ids": ["reviews", "drafts"]}, "receiver of drafts"),
+                ("poll_channels", {"channel_ids": ["drafts"]}, "receiver of drafts"),
+            ]:
+                reply = await with_do(client).do(operation, arguments)
+                assert reply["message"] == f"Protocol violation: writer is not a {role}"
+            assert (await client.do("acquire_lock", {"lock_id": "page"}))["status"] == "acquired"
 
 
 async def test_a_key_that_is_a_number_does_not_fail_its_tool(tmp_path):

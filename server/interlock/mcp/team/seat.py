@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from interlock.mcp.team.privacy import trespass
 from interlock.runtime.monitor import Reply
 from interlock.runtime.offer import Offer
+from interlock.runtime.operations import Mode
 
 _TIMEOUT_IS_NEWS = "receive_or_timeout", "call_tool"
 """After a timeout of any other operation, nothing has changed."""
@@ -57,6 +59,10 @@ class Seat:
         return bool(self._requests)
 
     async def call(self, request_id: object, operation: str, arguments: Mapping[str, Any]) -> Reply:
+        if self._monitor.mode is Mode.OBSERVE and (
+            refusal := trespass(self._monitor.protocol.topology, self.agent, operation, arguments)
+        ):
+            return refusal
         if self._last and self._last.is_for(operation, arguments) and operation not in _TIMEOUT_IS_NEWS:
             # If that call still waits, its connection may be dead without our knowing.
             self._end_wait(self._last)
