@@ -1,0 +1,1 @@
+"""Audit, metrics and stress of runs."""
