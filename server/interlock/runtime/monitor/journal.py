@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from interlock.core import Finding, Span
 from interlock.runtime.monitor.calls import Call, Reply
-from interlock.runtime.recording import Alarm, Decision, Place, Record
+from interlock.runtime.recording import Alarm, Decision, Fault, Place, Record
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +16,7 @@ class Answer:
     objection: str = ""
     """Why it would have been rejected, in a mode that rejects nothing."""
     repeats: int | None = None
+    fault: Fault | None = None
 
 
 class Journal:
@@ -65,6 +66,7 @@ class Journal:
             call.untrusted,
             call.refusal,
             repeats=answer.repeats,
+            fault=answer.fault,
         )
         self._changes = {}
         self._records.append(record)

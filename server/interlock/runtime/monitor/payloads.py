@@ -94,7 +94,10 @@ class Payloads:
                 return write
         return Parcel()
 
-    def _hand(self, agent: str, parcel: Parcel) -> Parcel:
-        if content := self._contents.get(parcel.ref or ""):
+    def share(self, agent: str, ref: str | None) -> None:
+        if content := self._contents.get(ref or ""):
             content.readers.add(agent)
+
+    def _hand(self, agent: str, parcel: Parcel) -> Parcel:
+        self.share(agent, parcel.ref)
         return parcel

@@ -25,6 +25,7 @@ from interlock.runtime.monitor.lobby import Lobby, Waiting
 from interlock.runtime.monitor.mediator import Mediator
 from interlock.runtime.monitor.replies import nothing
 from interlock.runtime.monitor.requests import Request, RequestReader, clipped, violation
+from interlock.runtime.monitor.saboteur import Saboteur
 from interlock.runtime.monitor.signs import DONE, Wish
 from interlock.runtime.monitor.waits import Wait
 from interlock.runtime.monitor.world import World
@@ -71,6 +72,7 @@ class Referee:
         self._journal = Journal()
         self.world = World(protocol, self.settings.get("initial", {}), self._journal, strict=strict)
         self._gate, self._reader = Gate(self.world, self.mode, self.tools), RequestReader(protocol)
+        self.saboteur = Saboteur(self.world, self.settings) if "faults" in self.settings else None
         self._seats = {agent: _Seat() for agent in protocol.agents}
         mediated = protocol.agents if self.mode is Mode.MEDIATED else ()
         self._mediators = {agent: Mediator(self.world, agent, self.tools) for agent in mediated}
@@ -165,7 +167,10 @@ class Referee:
     def _begin(self, call: Call) -> None:
         """The agent's own call, or one that is made for it."""
         try:
-            if answer := self._repeated(call) or self._aside(call):
+            repeat = self._repeated(call)
+            if self.saboteur and not repeat and (failure := self.saboteur.failure(call)):
+                self._answer(call, failure, is_void=True)
+            elif answer := repeat or self._aside(call):
                 self._answer(call, answer)
             elif call.operation == "next_task":
                 self._mediators[call.agent].hand_in(call.arguments)
@@ -284,9 +289,10 @@ class Referee:
         self, call: Call, answer: Answer, *, is_rejected: bool = False, is_void: bool = False
     ) -> None:
         """A call that `is_void` has done nothing, so a retry with its id is tried afresh."""
-        agent, seat, reply = call.agent, self._seats[call.agent], answer.reply
+        told = self.saboteur.tamper(call, answer) if self.saboteur else answer
+        agent, seat, reply = call.agent, self._seats[call.agent], told.reply
         self._waiting.pop(agent, None)
-        record = self._write(call, answer, Decision.REJECTED if is_rejected else None)
+        record = self._write(call, told, Decision.REJECTED if is_rejected else None)
         if reply["status"] == RUNNING:
             self._running[record.step] = call, answer
             if call.operation == Act.ISSUE:

@@ -7,11 +7,14 @@ from interlock.runtime.recording.format import (
     Alarm,
     Claim,
     Decision,
+    Fault,
     Header,
     Place,
     Record,
+    Site,
     Stuck,
     as_recorded,
+    faults_in,
 )
 from interlock.runtime.recording.reader import Reader
 from interlock.runtime.recording.writer import Writer
@@ -23,11 +26,14 @@ __all__ = [
     "Alarm",
     "Claim",
     "Decision",
+    "Fault",
     "Header",
     "Place",
     "Reader",
     "Record",
+    "Site",
     "Stuck",
     "Writer",
     "as_recorded",
+    "faults_in",
 ]

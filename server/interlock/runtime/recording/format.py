@@ -10,7 +10,9 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
+
+from pydantic import TypeAdapter
 
 from interlock.core import MAX_NESTING, Finding, Source, Span
 from interlock.protocol import CONFIG_FILE, SPEC_FILE, TOPOLOGY_FILE, Workspace
@@ -89,6 +91,35 @@ class Alarm:
         return cls(finding.code.value, finding.message, Place.of(finding.span), finding.detail, stuck, cycle)
 
 
+class Site(NamedTuple):
+    """Where a fault can strike: the `call`th time, from 1, that an agent calls a tool or reads something."""
+
+    boundary: str
+    target: str
+    agent: str
+    call: int
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """What a stress test injects. The words are those of `topology.live_faults`."""
+
+    kind: str
+    cost: int
+    boundary: str
+    target: str = ""
+    """The id of a tool or store."""
+    agent: str = ""
+    call: int = 0
+    took_effect: bool = False
+    """For a tool's timeout: whether the tool is run all the same."""
+    text: str = ""
+
+    @property
+    def site(self) -> Site:
+        return Site(self.boundary, self.target, self.agent, self.call)
+
+
 @dataclass(frozen=True, slots=True)
 class Record:
     """One step of a run. Its mappings hold only what `as_recorded` returns."""
@@ -119,6 +150,8 @@ class Record:
     """Why the agent declines its task."""
     repeats: int | None = None
     """For a retry that did nothing: the step whose reply it was given again."""
+    fault: Fault | None = None
+    """On the start of a tool, or the reply to a read, that it strikes."""
     time: float = field(default=0.0, compare=False)
     """Seconds since 1970. The writer sets it."""
 
@@ -146,9 +179,18 @@ class Header:
     def is_simulated(self) -> bool:
         return "seed" in self.settings
 
+    @property
+    def faults(self) -> tuple[Fault, ...]:
+        return faults_in(self.settings)
+
     def workspace(self) -> Workspace:
         sources = {name: Source(name, text) for name, text in self.files.items()}
         return Workspace(sources[TOPOLOGY_FILE], sources.get(SPEC_FILE), sources.get(CONFIG_FILE))
+
+
+def faults_in(settings: Mapping[str, Any]) -> tuple[Fault, ...]:
+    """A stress test's schedule. Raises `ValidationError`."""
+    return TypeAdapter(tuple[Fault, ...]).validate_python(settings["faults"]) if "faults" in settings else ()
 
 
 def as_recorded(value: object) -> Any:

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from interlock.core import FindingError
 from interlock.protocol import TOPOLOGY_FILE
 from interlock.runtime.recording.errors import refusal
-from interlock.runtime.recording.format import FORMAT, VERSION, Header, Record
+from interlock.runtime.recording.format import FORMAT, VERSION, Header, Record, faults_in
 from interlock.runtime.recording.lines import is_intact, is_unfinished_header
 
 _T = TypeVar("_T", Header, Record)
@@ -86,6 +86,10 @@ class Reader:
         header = self._built(_HEADER, fields)
         if TOPOLOGY_FILE not in header.files:
             raise self._damage(f"has no {TOPOLOGY_FILE} among its files")
+        try:
+            faults_in(header.settings)
+        except ValidationError:
+            raise self._damage("has a wrong value for settings.faults") from None
         self._accept(line)
         return header
 

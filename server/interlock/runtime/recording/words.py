@@ -32,6 +32,7 @@ def words_of(record: Record, tool: str = "") -> str:
     remarks += (alarm.message for alarm in record.findings if alarm.message not in record.reason)
     remarks += [f"it declines its task: {record.refusal}"] * bool(record.refusal)
     text += " (untrusted input)" * record.untrusted
+    text += f" (fault: {record.fault.kind})" if record.fault else ""
     return f"{text}: {_prose('; '.join(remarks))}" if remarks else text
 
 
