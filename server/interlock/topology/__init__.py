@@ -1,6 +1,7 @@
 """From the text of `ir.json` to a typed model with spans."""
 
 from interlock.topology.edits import add_entry, add_label, mark_consumable
+from interlock.topology.formula import Formula
 from interlock.topology.model import (
     Agent,
     Channel,
@@ -18,6 +19,7 @@ __all__ = [
     "Agent",
     "Channel",
     "Effect",
+    "Formula",
     "Resource",
     "ResourceKind",
     "Store",

@@ -1,0 +1,105 @@
+"""CEL over plain JSON values. The library loads when the first expression is compiled."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from interlock.contracts.complaints import ExpressionError, compile_error, evaluation_error, kind_of
+from interlock.contracts.limits import check_limits
+from interlock.contracts.tokens import tokens_of
+
+if TYPE_CHECKING:
+    from cel_expr_python import cel
+
+_UNFIT = re.compile("[\0\ud800-\udfff]")
+_MOST_SHORTCUTS = 4096
+_LONGEST_TAG = 200
+_OPEN = object()
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    name: str
+    type: str
+    """As CEL spells it: `string`, `int`, `bool`, `list<dyn>`, `map<string,dyn>`, or `dyn` for any value."""
+    meaning: str = ""
+    is_tag: bool = False
+    """It is a string that takes few values, so what follows from it alone is worth remembering."""
+
+
+class Expression:
+    """Raises `ExpressionError` if it does not compile, or `is_condition` and cannot be true or false."""
+
+    def __init__(self, text: str, variables: tuple[Variable, ...], *, is_condition: bool = False) -> None:
+        self.text, tokens = text, tokens_of(text)
+        check_limits(text, tokens)
+        try:
+            self._program = _environment(variables).compile(text)
+        except RuntimeError as error:
+            raise compile_error(str(error), text, tokens, [each.name for each in variables]) from None
+        if is_condition and (type_ := self._program.return_type().name()) not in ("BOOL", "DYN"):
+            raise ExpressionError(f"this must be true or false, but is {kind_of(type_)}", 0, len(text))
+        words = {token.text for token in tokens}
+        self.reads = tuple(each.name for each in variables if each.name in words)
+        self._tags = tuple(each.name for each in variables if each.name in words and each.is_tag)
+        self._shortcuts: dict[tuple[str, ...], object] = {}
+
+    def value(self, values: Mapping[str, Any]) -> Any:
+        """Raises `ExpressionError` if it has none."""
+        try:
+            result = self._program.eval(data={name: _fitted(values[name]) for name in self.reads})
+            if result.type().name() != "ERROR":
+                return result.plain_value()
+            problem = str(result.plain_value())
+        except (RuntimeError, ValueError, TypeError, OverflowError) as error:
+            problem = str(error)
+        raise evaluation_error(problem, self.text)
+
+    def holds(self, values: Mapping[str, Any]) -> bool:
+        """Raises `ExpressionError` unless it is true or false."""
+        tags = tuple([values[name] for name in self._tags])
+        if (answer := self._shortcuts.get(tags)) is None:
+            answer = self._shortcut(tags)
+        if answer is _OPEN:
+            answer = self.value(values)
+        if not isinstance(answer, bool):
+            message = f"it gives {kind_of(type(answer).__name__)}, not true or false"
+            raise ExpressionError(message, 0, len(self.text))
+        return answer
+
+    def _shortcut(self, tags: tuple[str, ...]) -> object:
+        """A missing variable is an error, which CEL passes over only where no value would have mattered."""
+        if len(self._shortcuts) >= _MOST_SHORTCUTS or sum(map(len, tags)) > _LONGEST_TAG:
+            return _OPEN
+        try:
+            answer = self._program.eval(data=dict(zip(self._tags, map(_fitted, tags), strict=True))).value()
+        except (RuntimeError, ValueError, TypeError, OverflowError):
+            answer = None
+        return self._shortcuts.setdefault(tags, answer if isinstance(answer, bool) else _OPEN)
+
+
+@cache
+def _environment(variables: tuple[Variable, ...]) -> cel.Env:
+    from cel_expr_python import cel
+    from cel_expr_python.ext import ext_optional, ext_strings
+
+    types = {each.name: cel.Type(each.type) for each in variables}
+    return cel.NewEnv(variables=types, extensions=[ext_optional.ExtOptional(), ext_strings.ExtStrings()])
+
+
+def _fitted(value: Any) -> Any:
+    """The library cuts a string short at a NUL, and refuses half a character or a very large integer."""
+    if isinstance(value, str):
+        return str(value) if value.isprintable() else _UNFIT.sub("\ufffd", value)
+    if isinstance(value, dict):
+        return {_fitted(key): _fitted(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_fitted(each) for each in value]
+    if isinstance(value, int) and not -(2**63) <= value < 2**63:
+        return float(value) if value.bit_length() < 1024 else math.inf if value > 0 else -math.inf
+    return value
