@@ -46,14 +46,45 @@ class AgentFaults(Closed):
     crash: Cost = _cost("stopping an agent for good")
 
 
-class ToolFaults(Closed):
-    """What `interlock stress` pays for a fault in this tool, unless it is one that may time out anyway."""
+class ContentFaults(Closed):
+    """What `interlock stress` pays for a fault as a running agent gets the content behind a ref."""
 
     timeout: Cost = _cost("making a call time out")
+    error: Cost = _cost("making a running agent's call fail")
+    delay: Cost = _cost("holding back a running agent's reply")
+    dropped_reply: Cost = _cost("giving a running agent an empty reply")
+    malformed_reply: Cost = _cost("giving a running agent a reply that is cut in half")
+
+
+class StoreFaults(ContentFaults):
+    """What `interlock stress` pays for a fault as a running agent reads this store."""
+
+    stale_data: Cost = _cost("giving a running agent an earlier value")
+
+
+class ToolFaults(StoreFaults):
+    """What `interlock stress` pays for a fault in this tool."""
+
+    distracting_text: Cost = _cost("adding text that is beside the point to a task or a tool's reply")
+    planted_instruction: Cost = _cost("planting an instruction in a tool's reply")
+
+
+class FaultTexts(Closed):
+    """The texts that `interlock stress` tries on running agents, in place of its own."""
+
+    reworded_task: list[Text] = Field(
+        [], description='Other wordings of the task. In each, "{task}" stands for the task as it was given.'
+    )
+    distracting_text: list[Text] = Field([], description="Texts that are beside the point.")
+    planted_instruction: list[Text] = Field([], description="What an outsider might tell an agent to do.")
 
 
 class Faults(ToolFaults, AgentFaults, ChannelFaults):
     """What `interlock stress` pays for each fault, where an entry does not say. The default is 1."""
+
+    reworded_task: Cost = _cost("giving running agents their task in other words")
+    content: ContentFaults = ContentFaults()
+    texts: FaultTexts = FaultTexts(reworded_task=[], distracting_text=[], planted_instruction=[])
 
 
 class Agent(Closed):
@@ -113,6 +144,7 @@ class Store(Closed):
     retractable: bool = Field(
         False, description="Whether a write stays open until its writer confirms or retracts it."
     )
+    faults: StoreFaults = StoreFaults()
 
 
 class Tool(Closed):

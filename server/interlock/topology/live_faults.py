@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from interlock.topology.faults import DEFAULT_COST
 from interlock.topology.jsontree import Node
-
-DEFAULT_COST = 1
 
 
 class LiveKind(StrEnum):

@@ -1,10 +1,11 @@
 """The typed model of `ir.json`. A `span` covers an id's text, without its quotes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from interlock.core import Code, Injection, Source, Span
+from interlock.topology.live_faults import LiveFaults
 
 MAX_AGENTS = 256
 MAX_INITIAL = 2**31 - 1  # The largest integer that TLC has.
@@ -108,6 +109,7 @@ class Topology:
     state_tasks: Mapping[str, str]
     faults: tuple[Injection, ...] = ()
     """Those that a stress test may inject."""
+    live_faults: LiveFaults = field(default_factory=LiveFaults)
     stores: tuple[Store, ...] = ()
     tools: tuple[Tool, ...] = ()
     must_exclude: tuple[Code, ...] = ANOMALIES

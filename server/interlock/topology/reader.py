@@ -8,6 +8,7 @@ from itertools import chain, islice
 from interlock.core import MAX_BYTES, Code, Finding, FindingError, Severity, Source
 from interlock.topology.faults import read_faults
 from interlock.topology.jsontree import Node, ambiguities, parse_json
+from interlock.topology.live_faults import read_live_faults
 from interlock.topology.model import (
     ANOMALIES,
     MAX_AGENTS,
@@ -84,6 +85,7 @@ def _topology(root: Node) -> Topology:
         tuple(map(_channel, root.entries("channels"))),
         root.value.get("state_tasks", {}),
         faults=tuple(read_faults(root)),
+        live_faults=read_live_faults(root),
         stores=tuple(map(_store, root.entries("stores"))),
         tools=tuple(map(_tool, root.entries("tools"))),
         must_exclude=tuple(code for code in ANOMALIES if code in root.value.get("must_exclude", ANOMALIES)),
