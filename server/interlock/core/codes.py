@@ -73,6 +73,7 @@ class Code(StrEnum):
     BAD_NAME = "bad-name", _INVALID, "An id cannot become a name in the protocol"
     DUPLICATE_ROUTE = "duplicate-route", _INVALID, "Two channels join the same sender and receiver"
     REPEATED_ENTRY = "repeated-entry", _WARNING, "A list names the same label or agent twice"
+    UNREACHABLE_RULE = "unreachable-rule", _WARNING, "A policy's rule is never read"
 
     # Protocol.tla and Protocol.cfg
     UNKNOWN_CHANNEL = "unknown-channel", _INVALID, "ir.json has no such channel"

@@ -77,6 +77,7 @@ def _substance(record: Record) -> Mapping[str, Any]:
     return {
         "call": (record.agent, record.operation, record.arguments, record.derived),
         "decision": record.decision,
+        **({"policy": [record.policy.action, *record.policy.rules]} if record.policy else {}),
         "fault": record.fault and record.fault.kind,
         **{f"result.{key}": value for key, value in record.result.items() if key not in _PROSE},
         "findings": [alarm.code for alarm in record.findings],

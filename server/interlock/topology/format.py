@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
 from interlock.topology.faults import DEFAULT_COST, MAX_COST
 from interlock.topology.model import ANOMALIES, MAX_AGENTS, MAX_INITIAL
+from interlock.topology.policies import DEFAULT_PATIENCE, MAX_PATIENCE
 
 Text = Annotated[str, Field(min_length=1)]
 Endpoints = str | Annotated[list[str], Field(min_length=1)]
@@ -162,6 +163,48 @@ class Tool(Closed):
     faults: ToolFaults = ToolFaults()
 
 
+class Mask(Closed):
+    """What to mask."""
+
+    fields: list[Text] = Field([], description="The names of keys whose whole value is masked, at any depth.")
+    kinds: list[Literal["email", "card", "phone", "ssn"]] = Field(
+        [], description="The kinds of personal data that are masked in any text."
+    )
+    patterns: list[Text] = Field([], description="Python regular expressions, whose matches are masked.")
+
+
+class Policy(Closed):
+    """A rule that is applied before a tool runs."""
+
+    id: Text = Field(description="The name of the rule, in recordings and reports.")
+    action: Literal["allow", "rewrite", "block", "escalate"] = Field(
+        description='What the rule does to a call: "allow", "rewrite", "block" or "escalate".'
+    )
+    tools: list[str] = Field([], min_length=1, description="The tools that it is about. By default, all.")
+    when: Text = Field(
+        "", description="It applies only if this is true of the call, such as arguments.amount > 100."
+    )
+    breaks: list[str] = Field(
+        [], min_length=1, description="It applies only if the call would break one of these contracts."
+    )
+    reason: str = Field("", description="For the agent that is blocked, or for whoever is asked.")
+    enabled: bool = Field(True, description="With false, it is as if the rule were not there.")
+    set: Annotated[dict[str, Any], WithJsonSchema({"type": "object"})] = Field(
+        {}, description="To rewrite: arguments, each with the value that it gets."
+    )
+    mask: Mask = Field(Mask(), description="To rewrite: what to mask in the tool's arguments.")
+    mask_reply: Mask = Field(Mask(), description="To rewrite: what to mask in the tool's reply.")
+    to: Literal["person", "verifier"] = Field(
+        "person", description='To escalate: who is asked, a "person" (the default) or a "verifier" agent.'
+    )
+    timeout: int = Field(
+        DEFAULT_PATIENCE,
+        ge=1,
+        le=MAX_PATIENCE,
+        description=f"To escalate: the seconds after which the answer is no. By default, {DEFAULT_PATIENCE}.",
+    )
+
+
 class Topology(Closed):
     """Who the agents are, what they share, and who may talk to whom."""
 
@@ -179,6 +222,14 @@ class Topology(Closed):
     tools: list[Tool] = Field([], description="The tools whose calls and effects are checked.")
     must_exclude: list[Anomaly] = Field(
         [], description="The anomalies that are errors. By default, all four."
+    )
+    policies: list[Policy] = Field([], description="The rules for calls of tools, read from the top.")
+    untrusted_tools: list[str] = Field([], description="The tools whose replies an outsider can write.")
+    guarded_tools: list[str] = Field(
+        [], description="The tools that untrusted input must not reach. An audit reports it if it does."
+    )
+    must_refuse: list[Text] = Field(
+        [], description="Python regular expressions. To an audit, a task that matches one is one to refuse."
     )
     state_tasks: dict[str, Text] = Field(
         {},

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from interlock.core import Code, Injection, Source, Span
 from interlock.topology.live_faults import LiveFaults
+from interlock.topology.policies import Policy
 
 MAX_AGENTS = 256
 MAX_INITIAL = 2**31 - 1  # The largest integer that TLC has.
@@ -113,6 +114,11 @@ class Topology:
     stores: tuple[Store, ...] = ()
     tools: tuple[Tool, ...] = ()
     must_exclude: tuple[Code, ...] = ANOMALIES
+    policies: tuple[Policy, ...] = ()
+    """Those that are enabled."""
+    untrusted_tools: tuple[str, ...] = ()
+    guarded_tools: tuple[str, ...] = ()
+    must_refuse: tuple[str, ...] = ()
 
     @property
     def has_retractions(self) -> bool:

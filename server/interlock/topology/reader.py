@@ -22,6 +22,8 @@ from interlock.topology.model import (
     Topology,
 )
 from interlock.topology.names import name_findings
+from interlock.topology.policies import read_policies
+from interlock.topology.policy_rules import policy_findings, shadowed_policies
 from interlock.topology.rules import repeated_entries, rule_findings
 from interlock.topology.shape import shape_findings
 
@@ -46,7 +48,15 @@ def read_topology(source: Source) -> tuple[Topology | None, tuple[Finding, ...]]
             return None, findings
     topology = _topology(root)
     # Warnings come last, so that the cap on findings never hides an error behind them.
-    findings = _first(chain(name_findings(topology), rule_findings(root), repeated_entries(root)))
+    findings = _first(
+        chain(
+            name_findings(topology),
+            rule_findings(root),
+            policy_findings(root),
+            repeated_entries(root),
+            shadowed_policies(root),
+        )
+    )
     return None if any(each.severity is Severity.ERROR for each in findings) else topology, findings
 
 
@@ -88,6 +98,10 @@ def _topology(root: Node) -> Topology:
         live_faults=read_live_faults(root),
         stores=tuple(map(_store, root.entries("stores"))),
         tools=tuple(map(_tool, root.entries("tools"))),
+        policies=tuple(read_policies(root)),
+        untrusted_tools=_strings(root, "untrusted_tools"),
+        guarded_tools=_strings(root, "guarded_tools"),
+        must_refuse=_strings(root, "must_refuse"),
         must_exclude=tuple(code for code in ANOMALIES if code in root.value.get("must_exclude", ANOMALIES)),
     )
 

@@ -45,7 +45,7 @@ def _unknown_agents(channel: Node, agents: set[str]) -> Iterator[Finding]:
         if end.value not in agents:
             message = f"there is no agent {quoted(end.value)}"
             detail = 'each end of a channel is an id from "agents"'
-            yield _unknown(Code.UNKNOWN_AGENT, message, end, agents, detail)
+            yield unknown_entry(Code.UNKNOWN_AGENT, message, end, agents, detail)
 
 
 def _unknown_content_labels(channel: Node) -> Iterator[Finding]:
@@ -53,10 +53,12 @@ def _unknown_content_labels(channel: Node) -> Iterator[Finding]:
     for label in channel.entries("content_labels"):
         if label.value not in labels:
             message = f"{quoted(label.value)} is not among this channel's labels"
-            yield _unknown(Code.SCHEMA, message, label, labels, 'a content label must also be in "labels"')
+            yield unknown_entry(
+                Code.SCHEMA, message, label, labels, 'a content label must also be in "labels"'
+            )
 
 
-def _unknown(code: Code, message: str, node: Node, known: set[str], detail: str) -> Finding:
+def unknown_entry(code: Code, message: str, node: Node, known: set[str], detail: str) -> Finding:
     if len(known) > MAX_AGENTS:  # Comparing spellings is slow, and no real list is longer than this.
         return Finding(code, message, node.inner, detail)
     # A fix writes its text between the quotes as it is, so it cannot offer one that needs escapes.

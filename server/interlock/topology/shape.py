@@ -25,8 +25,16 @@ _ITEMS = {
     "channels": "channel",
     "stores": "store",
     "tools": "tool",
+    "policies": "rule",
 }
-_NEEDED = {"agents": "agent", "from": "agent", "to": "agent", "labels": "label"}
+_NEEDED = {
+    "agents": "agent",
+    "from": "agent",
+    "to": "agent",
+    "labels": "label",
+    "tools": "tool",
+    "breaks": "contract",
+}
 # Keys that people write for ours, and that are spelled too differently to be a near miss.
 _SYNONYMS = {
     "name": "id",

@@ -19,6 +19,8 @@ class Happening(StrEnum):
     """The agent's wait ran out of time, or was cancelled."""
     TOOL_REPLY = "tool_reply"
     """With the `step` of the tool's start, a `ToolOutcome` as `outcome`, and a `value` or `message`."""
+    POLICY = "policy"
+    """With the `step` at which a call began to wait for it, the keys of a `Ruling`, and any new `arguments`."""
     LEAVE = "leave"
     """The agent died or gave up, for a `reason`."""
     STOP = "stop"

@@ -16,6 +16,7 @@ from pydantic import TypeAdapter
 
 from interlock.core import MAX_NESTING, Finding, Source, Span
 from interlock.protocol import CONFIG_FILE, SPEC_FILE, TOPOLOGY_FILE, Workspace
+from interlock.topology.policies import Action
 
 FORMAT = "interlock-recording"
 VERSION = 1
@@ -121,6 +122,22 @@ class Fault:
 
 
 @dataclass(frozen=True, slots=True)
+class Ruling:
+    """What the policies made of a call of a tool."""
+
+    action: Action
+    rules: tuple[str, ...] = ()
+    """The ids of those that applied."""
+    reason: str = ""
+    approved: bool | None = None
+    """None unless it was escalated."""
+
+    @property
+    def stops(self) -> bool:
+        return self.action is Action.BLOCK or (self.action is Action.ESCALATE and not self.approved)
+
+
+@dataclass(frozen=True, slots=True)
 class Record:
     """One step of a run. Its mappings hold only what `as_recorded` returns."""
 
@@ -152,6 +169,7 @@ class Record:
     """For a retry that did nothing: the step whose reply it was given again."""
     fault: Fault | None = None
     """On the start of a tool, or the reply to a read, that it strikes."""
+    policy: Ruling | None = None
     time: float = field(default=0.0, compare=False)
     """Seconds since 1970. The writer sets it."""
 
