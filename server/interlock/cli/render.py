@@ -20,6 +20,7 @@ _FAULT_STYLE = "bold magenta"
 _SEVERITY_STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.NOTE: "bold cyan"}
 _VERDICT_STYLES = {
     Verdict.VERIFIED: "bold green",
+    Verdict.CLEAN: "bold green",
     Verdict.VIOLATED: "bold red",
     Verdict.INVALID: "bold red",
     Verdict.INCONCLUSIVE: "bold yellow",

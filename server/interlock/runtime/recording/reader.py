@@ -56,6 +56,11 @@ class Reader:
                     self.torn = self._line
                     return
 
+    @property
+    def place(self) -> tuple[int, int]:
+        """The number of the line that was just read, and the offset at which it begins."""
+        return self._line - self._last.endswith(b"\n"), self.size - len(self._last)
+
     def has_only_grown(self) -> bool:
         """False if the last line that was read is gone, as when another run has taken the file."""
         with self._opened() as file:

@@ -1,14 +1,16 @@
 """A recording as a trace. It goes by the records alone, so it shows what happened and not what would now."""
 
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from copy import copy
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from interlock.check.story import Story, first_line
-from interlock.core import Code, Mark, Severity, Span, Step, Trace, Wait, counted, listed
-from interlock.protocol import analyse
+from interlock.core import Code, Mark, Severity, Source, Span, Step, Trace, Wait, counted, listed
+from interlock.protocol import Protocol, Workspace, analyse
 from interlock.report import Caption, Tone
 from interlock.runtime.recording.errors import refusal
 from interlock.runtime.recording.events import Events, queued_by
@@ -16,28 +18,42 @@ from interlock.runtime.recording.format import END, RUNNING, WAITING, Alarm, Dec
 from interlock.runtime.recording.reader import Reader
 from interlock.runtime.recording.words import target_of, words_of
 from interlock.semantics import ExpressionError, Machine
+from interlock.topology import Tool
 
 MOST_STEPS = 2000
 
 _MARKS = {Decision.REJECTED: Mark.REJECTED, Decision.OBSERVED: Mark.OBSERVED}
+_MUTABLE = (deque, dict, set)
 _LESSER = frozenset(code.value for code in Code if code.severity is not Severity.ERROR)
 
 
-class Telling:
-    """Keeps the last `most` steps, and what those before them came to. Raises `FindingError`."""
+@dataclass(frozen=True, slots=True)
+class Stage:
+    """What a run starts from."""
 
-    def __init__(self, path: Path, most: int = MOST_STEPS) -> None:
-        self.reader = Reader(path)
-        workspace = self.reader.header.workspace()
-        self._sources = {source.name: source for source in workspace.sources}
-        self._nowhere = (workspace.spec or workspace.topology).span()
-        protocol = analyse(workspace).protocol
-        self._tools = protocol.topology.tools if protocol else ()
-        self._start = Trace(protocol.agents if protocol else (), ())
+    start: Trace
+    sources: Sequence[Source]
+    """Those that its records point into. A step with no place is shown at the top of the first."""
+    tools: Sequence[Tool]
+
+    @classmethod
+    def of(cls, workspace: Workspace, protocol: Protocol | None) -> Self:
+        start = Trace(protocol.agents if protocol else (), ())
         if protocol:
             machine = Machine(protocol)
             with suppress(ExpressionError, StopIteration):
-                self._start = Story(machine, next(machine.initial_states()), []).trace()
+                start = Story(machine, next(machine.initial_states()), []).trace()
+        sources = sorted(workspace.sources, key=lambda source: source is not workspace.spec)
+        return cls(start, sources, protocol.topology.tools if protocol else ())
+
+
+class Narrator:
+    """Keeps the last `most` steps, and what those before them came to."""
+
+    def __init__(self, stage: Stage, most: int = MOST_STEPS) -> None:
+        self._start, self._tools = stage.start, stage.tools
+        self._sources = {source.name: source for source in stage.sources}
+        self._nowhere = stage.sources[0].span()
         self._most, self._skipped, self._last_input = most, 0, 0
         self._kept = deque[Record]()
         self._values = dict(self._start.initial)
@@ -49,13 +65,25 @@ class Telling:
         """The deadlock, or else the first error, with the step that brought it about."""
         self._end: Record | None = None
 
-    def read_on(self) -> None:
-        for record in self.reader:
-            self._note(record)
-            if record.agent:
-                self._kept.append(record)
-            if len(self._kept) > self._most:
-                self._skip(self._kept.popleft())
+    @property
+    def numbers(self) -> list[int]:
+        """Of the records that the trace has a step for."""
+        return [record.step for record in self._kept]
+
+    def hear(self, record: Record) -> None:
+        self._note(record)
+        if record.agent:
+            self._kept.append(record)
+        if len(self._kept) > self._most:
+            self._skip(self._kept.popleft())
+
+    def frozen(self) -> Self:
+        """A copy that stays as it is when this one hears more."""
+        twin = copy(self)
+        vars(twin).update(
+            {name: copy(held) for name, held in vars(self).items() if isinstance(held, _MUTABLE)}
+        )
+        return twin
 
     def told(self) -> tuple[Trace, Caption]:
         steps = self._steps()
@@ -66,10 +94,6 @@ class Telling:
         }
         waits = tuple(self._waits(alarm))
         appearing = [step.agent for step in steps] + [wait.agent for wait in waits]
-        if not (start.agents or appearing):
-            raise refusal(
-                self.reader.path, "has nothing to show", "it has no steps, and its protocol has errors"
-            )
         trace = replace(
             start,
             agents=tuple(dict.fromkeys([*start.agents, *appearing])),
@@ -151,3 +175,24 @@ class Telling:
     def _span(self, place: Place) -> Span:
         source = self._sources.get(place.file)
         return first_line(place.within(source)) if source else self._nowhere
+
+
+class Telling(Narrator):
+    """Of a recording's file. Raises `FindingError`."""
+
+    def __init__(self, path: Path, most: int = MOST_STEPS) -> None:
+        self.reader = Reader(path)
+        workspace = self.reader.header.workspace()
+        super().__init__(Stage.of(workspace, analyse(workspace).protocol), most)
+
+    def read_on(self) -> None:
+        for record in self.reader:
+            self.hear(record)
+
+    def told(self) -> tuple[Trace, Caption]:
+        trace, caption = super().told()
+        if not trace.agents:
+            raise refusal(
+                self.reader.path, "has nothing to show", "it has no steps, and its protocol has errors"
+            )
+        return trace, caption

@@ -17,6 +17,7 @@ _PLAIN = {
     "legal_actions": "asks what it may do",
     "await_effects": "sees its effects complete",
     "expire": "stops waiting",
+    "chat": "asks its model",
 }
 _AWAITED = {"await_effects": "its effects", "await_final": "all it rests on to be final"}
 _FAILURES = {"timeout": "has no answer from {}", "no_effect": "sees {} time out with no effect"}
