@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from interlock.core import FindingError
-    from interlock.runtime.monitor import Agent, Monitor, NoEffectError, Outcome
+    from interlock.runtime.monitor import Agent, Monitor, NoEffectError, Outcome, Question
     from interlock.runtime.recording import Claim
 
-__all__ = ["Agent", "Claim", "FindingError", "Monitor", "NoEffectError", "Outcome", "__version__"]
+__all__ = ["Agent", "Claim", "FindingError", "Monitor", "NoEffectError", "Outcome", "Question", "__version__"]
 __version__ = "0.1.0"
 
 _HOMES = {"FindingError": "core", "Claim": "runtime.recording"}

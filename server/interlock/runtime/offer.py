@@ -10,13 +10,12 @@ from interlock.core import listed
 from interlock.llm import ToolForm
 from interlock.protocol.acts import Act
 from interlock.runtime.monitor import Monitor, Reply
-from interlock.runtime.monitor.calls import RejectionError
 from interlock.runtime.operations import NOTES_SCHEMA, OPERATIONS, Mode, operations_for
+from interlock.runtime.ownership import tools_in_steps
 from interlock.runtime.toolbox import Toolbox
 
 _LONGEST_NAME = 64
 _CALL_ID = "call_id"
-_USES = Act.CALL_TOOL, Act.ISSUE
 _CAUTION = 'A tool that gives the status "timeout", or the error "tool_failed", may still have taken effect.'
 
 
@@ -27,12 +26,9 @@ class Offer:
         self.monitor, self.agent, self._toolbox = monitor, agent, toolbox
         self._notes = {name: each for name, each in NOTES_SCHEMA.items() if retries or name != _CALL_ID}
         protocol = monitor.protocol
-        actions = (action for step in protocol.role_of[agent].steps.values() for action in step.actions)
-        called = (each.target.id for each in actions if each.target and each.act in _USES)
-        self._in_steps = [tool for tool in dict.fromkeys(called) if tool in toolbox]
+        self._in_steps = [tool for tool in dict.fromkeys(tools_in_steps(protocol, agent)) if tool in toolbox]
         own = next(each.tools for each in protocol.topology.agents if each.id == agent)
         declared = {tool.id for tool in protocol.topology.tools}
-        self._allowed = {*declared, *own}
         self._absent = [tool for tool in own if tool not in toolbox and tool not in declared]
         self._own: dict[str, str] = {}
         """The id of each of the agent's `tools`, by the name that it is offered under."""
@@ -60,24 +56,7 @@ class Offer:
         return Act.CALL_TOOL.value, {"tool_id": tool, "arguments": arguments, **notes}
 
     async def call(self, operation: str, arguments: Mapping[str, Any]) -> Reply:
-        if problem := self._problem(operation, arguments):
-            return RejectionError("bad_call", problem).reply
         return await self.monitor.call(self.agent, operation, arguments)
-
-    def _problem(self, operation: str, arguments: Mapping[str, Any]) -> str:
-        """A function that failed on its arguments could not be told from one that failed after its effect."""
-        referee, call_id = self.monitor.referee, arguments.get(_CALL_ID)
-        if isinstance(call_id, str) and referee.has_answered(self.agent, call_id):
-            return ""
-        named = arguments.get("tool_id") if operation in _USES else None
-        tool = referee.wanted_tool(self.agent) if operation == "next_task" else named
-        if not (isinstance(tool, str) and tool in self._toolbox):
-            return ""
-        if tool not in self._allowed:
-            return f"{tool} is not among the tools of {self.agent}"
-        given = arguments.get("arguments") or {}
-        problem = self._toolbox[tool].problem(given) if isinstance(given, Mapping) else ""
-        return problem and f"the arguments of {tool} are wrong: {problem}"
 
     def _notes_of(self, tool: str) -> dict[str, Any]:
         """A parameter of the user's keeps its name."""

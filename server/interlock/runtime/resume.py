@@ -4,7 +4,7 @@ from pathlib import Path
 
 from interlock.core import listed
 from interlock.runtime.admission import Admission
-from interlock.runtime.monitor import DEFAULT_TIMEOUT, Monitor, Referee, Tools
+from interlock.runtime.monitor import DEFAULT_TIMEOUT, Approvers, Monitor, Referee, Tools
 from interlock.runtime.operations import Mode
 from interlock.runtime.recording import Header, Reader, Writer
 from interlock.runtime.recording.errors import refusal
@@ -21,6 +21,7 @@ async def resume(
     mode: Mode = Mode.ORDER,
     tools: Tools | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
+    approvers: Approvers | None = None,
 ) -> tuple[Monitor, int]:
     """The monitor, and how many steps it took over. With no run in the file, it starts one.
 
@@ -34,7 +35,7 @@ async def resume(
             referee, steps = Referee(admission.protocol, mode, header.settings), 0
         else:
             referee, steps = _take_over(Reader(path), header, writer)
-        monitor = Monitor(referee, writer, tools=tools, timeout=timeout)
+        monitor = Monitor(referee, writer, tools=tools, timeout=timeout, approvers=approvers)
         monitor.recover()
     except BaseException:
         writer.close()

@@ -17,7 +17,7 @@ from pydantic import ValidationError, validate_call
 
 from interlock.core import Code, Finding, FindingError, Source, listed
 from interlock.llm import ToolForm
-from interlock.runtime.monitor.tools import Tools, value_of
+from interlock.runtime.monitor.tools import OWN_CHECK, Tools, value_of
 from interlock.topology import Topology
 from interlock.topology.model import tla_name
 
@@ -32,8 +32,6 @@ class UserTool:
     form: ToolForm
     function: Callable[..., Any]
     """It turns JSON into what the type hints ask for, and keeps to the time limit."""
-    problem: Callable[[Mapping[str, Any]], str]
-    """What is wrong with some arguments, if anything. It runs nothing."""
 
 
 Toolbox = Mapping[str, UserTool]
@@ -114,7 +112,9 @@ def _tool(name: str, function: Any, timeout: float, *, has_key: bool) -> UserToo
             return f"{type(error).__name__}: {error}"
         return ""
 
-    return UserTool(form, _limited(function, convert, timeout), problem)
+    limited = _limited(function, convert, timeout)
+    setattr(limited, OWN_CHECK, problem)
+    return UserTool(form, limited)
 
 
 def _limited(function: Callable[..., Any], convert: Callable[..., Any], seconds: float) -> Callable[..., Any]:

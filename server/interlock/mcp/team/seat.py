@@ -96,7 +96,7 @@ class Seat:
         if call.reply.done():
             return
         referee = self._monitor.referee
-        if referee.is_waiting(self.agent):
+        if referee.is_waiting(self.agent) or referee.is_under_review(self.agent):
             call.is_interrupted = True
             self._monitor.expire(self.agent, interrupted=True)
         elif not referee.is_in_a_call(self.agent):  # Its task has yet to reach the monitor.

@@ -14,7 +14,15 @@ _NEXT_TASK = "next_task"
 _GIVES_UP = (Act.RECEIVE_OR_TIMEOUT, Act.CALL_TOOL)
 """After a timeout, any other call is made again without a turn being spent on it."""
 _RUN_IS_OVER = ("deadlock", "stopped")
-_MENDABLE = ("bad_call", "protocol_violation", "out_of_order", "cannot_terminate", "not_ready", "tool_failed")
+_MENDABLE = (
+    "bad_call",
+    "protocol_violation",
+    "out_of_order",
+    "cannot_terminate",
+    "not_ready",
+    "tool_failed",
+    "blocked",
+)
 _LAST_WORDS = 200
 _REMINDER = """\
 You have not finished, and nobody reads this text. The others may be waiting for you. Make your next call. \

@@ -1,9 +1,9 @@
 """The referee's asyncio face: waiting, time limits, the user's tools, and the recording."""
 
 import asyncio
-import copy
 import logging
 import os
+import traceback
 import warnings
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
@@ -13,14 +13,18 @@ from typing import Any, Self
 
 from pydantic import TypeAdapter, ValidationError
 
+from interlock.contracts.policies import revealed
 from interlock.core import Code, Finding, FindingError, listed
 from interlock.protocol import read_workspace, workspace_folder
 from interlock.protocol.acts import Act
 from interlock.runtime.admission import admit
 from interlock.runtime.monitor.agent import Agent
+from interlock.runtime.monitor.approvals import Approvers, check_approvers
 from interlock.runtime.monitor.calls import Call, Happening, Outcome, RejectionError, Reply, ToolOutcome
+from interlock.runtime.monitor.guard import Guard
 from interlock.runtime.monitor.referee import Referee
-from interlock.runtime.monitor.tools import Tools, check_arguments, check_tools, is_cancellation, reply_of
+from interlock.runtime.monitor.tools import Tools, check_tools, is_cancellation, problem_with, reply_of
+from interlock.runtime.monitor.veil import Veil, task_setting
 from interlock.runtime.operations import NOTES_SCHEMA, Mode
 from interlock.runtime.recording import END, RUNNING, Claim, Header, Record, Writer, as_recorded
 
@@ -47,11 +51,14 @@ class Monitor:
         *,
         tools: Tools | None = None,
         timeout: float | None = DEFAULT_TIMEOUT,
+        approvers: Approvers | None = None,
     ) -> None:
         self.referee, self.protocol, self.mode = referee, referee.protocol, referee.mode
         self._writer, self._tools, self._timeout = writer, tools or {}, timeout
         if missing := sorted(referee.tools - self._tools.keys()):
             raise ValueError(f"this run needs a function for {listed(missing)}")
+        self._veil = Veil(self.protocol, lambda: referee.world.journal.next_step)
+        self._guard = Guard(referee, self._veil, self._tools, approvers or {}, self._rule)
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._answers: dict[str, asyncio.Future[Reply]] = {}
         self._unheard: dict[str, tuple[Call, asyncio.Future[Reply]]] = {}
@@ -72,9 +79,12 @@ class Monitor:
         record: str | os.PathLike[str] | None = None,
         force: bool = False,
         timeout: float | None = DEFAULT_TIMEOUT,
+        approvers: Approvers | None = None,
+        task: str = "",
     ) -> Self:
         """Checks the workspace at a path, and starts a run. Raises `FindingError` unless it is verified."""
         check_tools(tools or {})
+        check_approvers(approvers or {})
         folder = workspace_folder(Path(path)) or Path(path)
         admission = admit(read_workspace(folder), force=force)
         for finding in admission.warnings:
@@ -82,10 +92,11 @@ class Monitor:
         declared = (tool.id for tool in admission.protocol.topology.tools)
         if tools and (unbound := [name for name in declared if name not in tools]):
             warnings.warn(f"tools has no function for {listed(unbound)}, so nothing is done", stacklevel=2)
-        referee = Referee(admission.protocol, mode, {"tools": sorted(tools or ())})
+        settings = {"tools": sorted(tools or ()), **task_setting(admission.protocol, task)}
+        referee = Referee(admission.protocol, mode, settings)
         header = Header.of(admission.workspace, referee.mode.value, referee.settings)
         writer = None if record is None else Writer.create(Path(record), header, folder)
-        return cls(referee, writer, tools=tools, timeout=timeout)
+        return cls(referee, writer, tools=tools, timeout=timeout, approvers=approvers)
 
     def agent(self, id: str) -> Agent:
         if id not in self.protocol.agents:
@@ -97,7 +108,10 @@ class Monitor:
         if idle := [agent for agent in self.protocol.agents if agent not in agents]:
             raise ValueError(f"there is no function for {listed(idle)}")
         handles = [self.agent(name) for name in agents]
-        tasks = [asyncio.create_task(_live(handle, agents[handle.id], self.referee)) for handle in handles]
+        tasks = [
+            asyncio.create_task(_live(handle, agents[handle.id], self.referee, self._veil))
+            for handle in handles
+        ]
         try:
             outcome = await self.ended()
             await asyncio.wait(tasks, timeout=_GRACE)
@@ -129,9 +143,10 @@ class Monitor:
         try:
             call = _call(agent, operation, arguments)
             async with self._turns[agent]:
-                return copy.deepcopy(await self._missed_reply(call) or await self._reply(call))
+                reply = await self._missed_reply(call) or await self._reply(call)
         except RejectionError as rejection:
-            return copy.deepcopy(rejection.reply)
+            reply = rejection.reply
+        return dict(revealed(reply))
 
     async def _missed_reply(self, call: Call) -> Reply | None:
         """What a cancelled call came to, if it took effect. Another call is turned back to be told so."""
@@ -150,19 +165,21 @@ class Monitor:
         raise RejectionError("missed_reply", message, missed=missed)
 
     def _check_arguments(self, call: Call) -> None:
-        if call.agent not in self.protocol.role_of or self.referee.has_answered(call.agent, call.call_id):
+        if call.agent not in self.protocol.role_of or self.referee.answered(call.agent, call.call_id):
             return
         named = call.arguments.get("tool_id") if call.operation in (Act.CALL_TOOL, Act.ISSUE) else None
         name = self.referee.wanted_tool(call.agent) if call.operation == "next_task" else named
-        if isinstance(name, str) and name in self._tools:
-            has_key = any(tool.id == name for tool in self.protocol.topology.tools)
-            check_arguments(name, self._tools[name], call.arguments.get("arguments") or {}, has_key=has_key)
+        if isinstance(name, str) and self.referee.checkpoint.may_call(call.agent, name):
+            arguments = revealed(call.arguments.get("arguments") or {})
+            if problem := problem_with(self.protocol, self._tools, name, arguments):
+                raise RejectionError("bad_call", problem)
 
     async def _reply(self, call: Call) -> Reply:
-        self._check_arguments(call)
+        veiled = self._veil.call(call, self.referee.answered)
+        self._check_arguments(veiled)
         answer: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
         self._answers[call.agent] = answer
-        self._apply(call)
+        self._apply(veiled)
         if not answer.done():
             self._set_timer(call.agent, answer)
             try:
@@ -188,25 +205,33 @@ class Monitor:
     def recover(self) -> None:
         """For a referee that was fed a recording: closes the waits and tool calls that were cut off."""
         for call in self.referee.interruptions():
-            self._apply(call)
+            self._feed(call)
+        self._rule()
 
     def expire(self, agent: str, *, interrupted: bool = False) -> None:
         """Ends an agent's wait as if its time were up. If it is `interrupted`, the agent does not give up."""
         if self.referee.is_waiting(agent):
             self._apply(Call(agent, Happening.EXPIRE.value, {"interrupted": True} if interrupted else {}))
+        elif interrupted:
+            self._guard.withdraw(agent, "the call was cancelled")
+            self._rule()
 
     def leave(self, agent: str, reason: str) -> None:
         if self.referee.is_active(agent):
-            self._apply(Call(agent, Happening.LEAVE.value, {"reason": reason}))
+            self._apply(Call(agent, Happening.LEAVE.value, {"reason": self._veil.hidden(reason)}))
 
     def stop(self, reason: str) -> None:
         if self.outcome is None:
-            self._apply(Call("", Happening.STOP.value, {"reason": reason}))
+            self._apply(Call("", Happening.STOP.value, {"reason": self._veil.hidden(reason)}))
 
     async def tools_returned(self) -> None:
         """Closing cuts off a function that is still running, as one may be when a run ends badly."""
         if self._running:
             await asyncio.wait(self._running)
+
+    async def questions_answered(self) -> None:
+        while questions := self._guard.questions:
+            await asyncio.wait(questions)
 
     def close(self) -> None:
         """A run that has not ended can be resumed from its recording."""
@@ -224,6 +249,17 @@ class Monitor:
         self.close()
 
     def _apply(self, call: Call) -> None:
+        self._feed(call)
+        self._rule()
+
+    def _rule(self) -> None:
+        try:
+            while not self._failure and (ruling := self._guard.due()):
+                self._feed(ruling)
+        except Exception as failure:  # As in `_feed`.
+            self._fail(failure)
+
+    def _feed(self, call: Call) -> None:
         if self._failure:
             self._fail(self._failure)
             return
@@ -248,18 +284,22 @@ class Monitor:
             for record in records:
                 listener(record)
 
-    async def _run_tool(self, start: Record) -> None:
+    async def _reply_of(self, start: Record) -> dict[str, Any]:
         tool, arguments = self._tools[start.arguments["tool_id"]], start.arguments.get("arguments") or {}
-        reply = await reply_of(tool, as_recorded(arguments), start.result.get("key"))
+        return await reply_of(tool, revealed(arguments), revealed(start.result.get("key")))
+
+    async def _run_tool(self, start: Record) -> None:
+        reply = self._veil.reply(await self._reply_of(start), start.policy.rules if start.policy else ())
         if start.operation == Act.ISSUE and reply["outcome"] != ToolOutcome.OK:  # Nobody need ever ask.
             _LOG.warning(
-                "%s, which %s issued, failed: %s", start.result["tool"], start.agent, reply["message"]
+                "%s, which %s issued, failed: %s", start.result["tool"], start.agent, str(reply["message"])
             )
         self._apply(Call(start.agent, Happening.TOOL_REPLY.value, {"step": start.step, **reply}))
 
     def _fail(self, failure: Exception) -> None:
         """Nobody may be told of a step that is not in the recording."""
         self._failure = failure
+        self._guard.close()
         while self._answers:
             answer = self._answers.popitem()[1]
             answer.set_exception(failure)
@@ -271,13 +311,17 @@ def _closed(referee: Referee) -> FindingError:
     return FindingError(Finding(Code.INCOMPLETE, "the monitor is closed", referee.protocol.algorithm.header))
 
 
-async def _live(agent: Agent, life: Callable[[Agent], Awaitable[object]], referee: Referee) -> None:
+async def _live(
+    agent: Agent, life: Callable[[Agent], Awaitable[object]], referee: Referee, veil: Veil
+) -> None:
     try:
         await life(agent)
     except (Exception, asyncio.CancelledError) as error:
         if referee.is_done(agent.id) or is_cancellation(error):
             raise
-        if referee.is_active(agent.id):
+        if referee.is_active(agent.id) and veil.has_masks:
+            _LOG.error("%s died\n%s", agent.id, str(veil.hidden(traceback.format_exc())))
+        elif referee.is_active(agent.id):
             _LOG.exception("%s died", agent.id)
         agent.leave(f"it raised {type(error).__name__}: {error}")
     else:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Self
 
-from interlock.core import Finding
-from interlock.runtime.recording import Claim, Record
+from interlock.core import Finding, Span
+from interlock.runtime.recording import Claim, Record, Ruling
 
 Reply = dict[str, Any]
 """What an agent is told: a JSON object with a `status`."""
@@ -20,7 +20,7 @@ class Happening(StrEnum):
     TOOL_REPLY = "tool_reply"
     """With the `step` of the tool's start, a `ToolOutcome` as `outcome`, and a `value` or `message`."""
     POLICY = "policy"
-    """With the `step` at which a call began to wait for it, the keys of a `Ruling`, and any new `arguments`."""
+    """With the `step` at which a call was held, the keys of a `Ruling`, and any new `arguments`."""
     LEAVE = "leave"
     """The agent died or gave up, for a `reason`."""
     STOP = "stop"
@@ -81,3 +81,5 @@ class RejectionError(Exception):
         super().__init__(message)
         self.reply: Reply = {"status": "error", "error": error, "message": message, **more}
         self.finding = finding
+        self.site: Span | None = finding.span if finding else None
+        self.policy: Ruling | None = None

@@ -11,6 +11,7 @@ from interlock.protocol.bookkeeping import GONE
 from interlock.protocol.standard import FREE, Op
 from interlock.runtime.monitor import advice, faults
 from interlock.runtime.monitor.calls import RejectionError, Reply, ToolOutcome
+from interlock.runtime.monitor.checkpoint import Checkpoint
 from interlock.runtime.monitor.effects import Effects, Use
 from interlock.runtime.monitor.floor import Place
 from interlock.runtime.monitor.journal import Answer
@@ -46,10 +47,10 @@ class _Case:
 
 
 class Gate:
-    """A method that raises `RejectionError` has changed nothing."""
+    """A method that raises `RejectionError` or `HeldError` has changed nothing."""
 
-    def __init__(self, world: World, mode: Mode, tools: frozenset[str]) -> None:
-        self._world, self._mode, self._tools = world, mode, tools
+    def __init__(self, world: World, mode: Mode, tools: frozenset[str], checkpoint: Checkpoint) -> None:
+        self._world, self._mode, self._tools, self._checkpoint = world, mode, tools, checkpoint
         self._floor, self._order = world.floor, world.order
         self._replies = Replies(world.floor, world.payloads)
         self.effects = Effects(world)
@@ -240,7 +241,8 @@ class Gate:
                 return Wait(place, ANYTHING, follows_protocol=False, objection=case.objection)
             if isinstance(target, Tool) and macro in (Act.CALL_TOOL, Act.ISSUE):
                 assert given is not None
-                return self._use(case, target, given, attempts)
+                clearance = self._checkpoint.clear(request.call, place[1])
+                return clearance.on(self._use(case, target, given, attempts), request.call)
         self._accept(case)
         reply, links = self._carry_out(request, target, given, place)
         if macro is Act.AWAIT_EFFECTS:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from interlock.core import Finding, Span
 from interlock.runtime.monitor.calls import Call, Reply
-from interlock.runtime.recording import Alarm, Decision, Fault, Place, Record
+from interlock.runtime.recording import Alarm, Decision, Fault, Place, Record, Ruling
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +17,9 @@ class Answer:
     objection: str = ""
     """Why it would have been rejected, in a mode that rejects nothing."""
     repeats: int | None = None
+    policy: Ruling | None = None
+    arguments: Mapping[str, Any] | None = None
+    """The call's, if a policy has rewritten them."""
     fault: Fault | None = None
 
 
@@ -52,7 +56,7 @@ class Journal:
             self.steps,
             call.agent,
             call.operation,
-            call.arguments,
+            answer.arguments or call.arguments,
             answer.reply,
             decision,
             answer.objection,
@@ -66,6 +70,7 @@ class Journal:
             call.untrusted,
             call.refusal,
             repeats=answer.repeats,
+            policy=answer.policy,
             fault=answer.fault,
         )
         self._changes = {}

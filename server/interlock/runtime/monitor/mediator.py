@@ -8,6 +8,7 @@ from interlock.protocol.acts import Act
 from interlock.protocol.steps import Jump, StepGraph, Write
 from interlock.runtime.monitor import advice
 from interlock.runtime.monitor.calls import Call, Reply
+from interlock.runtime.monitor.checkpoint import BLOCKED
 from interlock.runtime.monitor.floor import Place
 from interlock.runtime.monitor.menu import Menu, Trail, Way
 from interlock.runtime.monitor.rulings import Judge
@@ -71,15 +72,16 @@ class Mediator:
         """The reply to the call that `proceed` gave last."""
         status, name = reply["status"], call.operation
         is_outcome = name in (Act.CALL_TOOL, Act.RECEIVE_OR_TIMEOUT)
+        is_ruled = "rewritten" in reply or reply.get("error") == BLOCKED
         if name == "post_content":
             self._ref = reply["ref"]
         elif status == "done":
             self._ending = {**reply, "inbox": self._inbox}
         elif status == "timeout" and not is_outcome:
             self._ending = {"status": "timeout"}
-        elif status == "error" and reply["error"] not in ("not_ready", "tool_failed"):
+        elif status == "error" and reply["error"] not in ("not_ready", "tool_failed", BLOCKED):
             self._ending = reply
-        elif status == "received" or is_outcome or name == Act.READ or reply.get("effects"):
+        elif status == "received" or is_outcome or name == Act.READ or reply.get("effects") or is_ruled:
             content = self._world.payloads.get(self._agent, reply.get("ref", ""))
             self._inbox.append(
                 {**reply, **{key: content[key] for key in ("sender", "content") if key in content}}

@@ -19,6 +19,7 @@ from interlock.runtime.monitor.calls import (
     Reply,
     ToolOutcome,
 )
+from interlock.runtime.monitor.checkpoint import Checkpoint, HeldError, Review
 from interlock.runtime.monitor.gate import Gate
 from interlock.runtime.monitor.journal import Answer, Journal
 from interlock.runtime.monitor.lobby import Lobby, Waiting
@@ -71,7 +72,9 @@ class Referee:
             raise FindingError(faults.unsupported("procedures", call.site))
         self._journal = Journal()
         self.world = World(protocol, self.settings.get("initial", {}), self._journal, strict=strict)
-        self._gate, self._reader = Gate(self.world, self.mode, self.tools), RequestReader(protocol)
+        self.checkpoint = Checkpoint(protocol)
+        self._gate = Gate(self.world, self.mode, self.tools, self.checkpoint)
+        self._reader = RequestReader(protocol)
         self.saboteur = Saboteur(self.world, self.settings) if "faults" in self.settings else None
         self._seats = {agent: _Seat() for agent in protocol.agents}
         mediated = protocol.agents if self.mode is Mode.MEDIATED else ()
@@ -101,7 +104,9 @@ class Referee:
             self._take(call)
         if not self.outcome:
             self._settle()
-        return self._journal.take()
+        records = self._journal.take()
+        self.checkpoint.see(records)
+        return records
 
     def interruptions(self) -> list[Call]:
         """The inputs that close each wait and each running tool, for a run whose process has died."""
@@ -111,6 +116,7 @@ class Referee:
         reason = {"interrupted": True}
         pending = (agent for agent, seat in self._seats.items() if seat.call)
         return [
+            *self.checkpoint.interruptions(),
             *(Call(agent, Happening.EXPIRE.value, reason) for agent in pending if agent in self._waiting),
             *(
                 Call(call.agent, Happening.TOOL_REPLY.value, {"step": step, **unknown, **reason})
@@ -124,8 +130,13 @@ class Referee:
     def is_in_a_call(self, agent: str) -> bool:
         return self._seats[agent].call is not None
 
-    def has_answered(self, agent: str, call_id: str | None) -> bool:
-        return call_id in self._seats[agent].answered
+    def is_under_review(self, agent: str) -> bool:
+        return agent in self.checkpoint.reviews
+
+    def answered(self, agent: str, call_id: str | None) -> Call | None:
+        """The call that has taken effect under an id."""
+        answered = self._seats[agent].answered if agent in self._seats else {}
+        return answered[call_id][0] if call_id in answered else None
 
     def wanted_tool(self, agent: str) -> str | None:
         """The tool to which the `arguments` of a mediated agent's next call will go."""
@@ -180,6 +191,8 @@ class Referee:
                 self._try(self._reader.read(call))
         except RejectionError as rejection:
             self._reject(call, rejection)
+        except HeldError as held:
+            self._hold(call, held)
 
     def _repeated(self, call: Call) -> Answer | None:
         if call.call_id not in (answered := self._seats[call.agent].answered):
@@ -219,18 +232,27 @@ class Referee:
             )
         declared = (tool.id for tool in self.protocol.topology.tools)
         if name == Act.CALL_TOOL and (tool := arguments["tool_id"]) in self.tools and tool not in declared:
-            return self._start_plain_tool(agent, tool)
+            return self.checkpoint.clear(call).on(Answer({"status": RUNNING, "tool": tool}), call)
         if self._mediators and name != "next_task" and call is self._seats[agent].call:
             raise violation(f"in the mode mediated the monitor makes such calls, and {agent} calls next_task")
         return None
 
-    def _start_plain_tool(self, agent: str, tool: str) -> Answer:
-        """One that the protocol does not follow. If some agents list it as theirs, it is theirs alone."""
-        owners = [each.id for each in self.protocol.topology.agents if tool in each.tools]
-        objection = violation(f"{tool} is not a tool of {agent}") if owners and agent not in owners else None
-        if objection and self.mode is not Mode.OBSERVE:
-            raise objection
-        return Answer({"status": RUNNING, "tool": tool}, objection=str(objection or ""))
+    def _hold(self, call: Call, held: HeldError) -> None:
+        self._waiting.pop(call.agent, None)
+        record = self._write(call, Answer({"status": WAITING, "tool": call.arguments["tool_id"]}, held.site))
+        self.checkpoint.reviews[call.agent] = Review(call, held.site, record.step)
+
+    def _ruled(self, review: Review, given: Mapping[str, Any]) -> None:
+        try:
+            with self.checkpoint.ruled(review, given):
+                self._begin(review.call)
+        except RejectionError as rejection:
+            self._reject(review.call, rejection)
+            if self.checkpoint.is_cornered(review, self.options(review.call.agent)):
+                self._stop(f"{review.call.agent} cannot go on, since {rejection}")
+
+    def _stop(self, reason: str) -> None:
+        self._end(RejectionError("stopped", f"the run was stopped: {reason}"), reason)
 
     def _legal_actions(self, agent: str) -> Reply:
         options = self.options(agent)
@@ -248,10 +270,12 @@ class Referee:
         try:
             result = self._gate.attempt(request, expired=expired)
         except RejectionError as rejection:
-            self._reject(request.call, rejection)
-            return
+            return self._reject(request.call, rejection)
+        except HeldError as held:
+            return self._hold(request.call, held)
         if isinstance(result, Answer):
             self._seats[agent].misses = 0
+            self.checkpoint.got_on(agent)
             self._answer(request.call, result)
         elif expired:
             message = "the protocol does not let it give up yet; call it again"
@@ -275,8 +299,9 @@ class Referee:
                 reply["error"] = "correction_limit"
         order = self.world.order
         step = order.machine.step(order.state, call.agent)
-        site = rejection.finding.span if rejection.finding else step.span if step else None
-        self._answer(call, Answer(reply, site, objection=str(rejection)), is_rejected=True)
+        site = rejection.site or (step.span if step else None)
+        answer = Answer(reply, site, objection=str(rejection), policy=rejection.policy)
+        self._answer(call, answer, is_rejected=True)
 
     def _write(self, call: Call, answer: Answer, decision: Decision | None = None) -> Record:
         seat = self._seats[call.agent]
@@ -292,6 +317,7 @@ class Referee:
         told = self.saboteur.tamper(call, answer) if self.saboteur else answer
         agent, seat, reply = call.agent, self._seats[call.agent], told.reply
         self._waiting.pop(agent, None)
+        self.checkpoint.reviews.pop(agent, None)
         record = self._write(call, told, Decision.REJECTED if is_rejected else None)
         if reply["status"] == RUNNING:
             self._running[record.step] = call, answer
@@ -319,11 +345,16 @@ class Referee:
         links = [waiting.step] if waiting else [start] if isinstance(start, int) else []
         if call.operation == Happening.LEAVE and agent in self._seats and self.is_active(agent):
             self.world.left[agent] = reason
-            self._report(faults.kept_locks(self.world, agent, "dies"))
+            if not self.checkpoint.is_blocked(agent):
+                self._report(faults.kept_locks(self.world, agent, "dies"))
             self._lobby.suspect_all()
         self._journal.write(call, replace(_OK, links=links), Decision.ACCEPTED, derived=False)
         if call.operation == Happening.STOP:
-            self._end(RejectionError("stopped", f"the run was stopped: {reason}"), reason)
+            self._stop(reason)
+        elif agent in self.world.left and self.checkpoint.is_blocked(agent):
+            self._stop(f"{agent} gave up, since a policy had blocked its call")
+        elif call.operation == Happening.POLICY and self.is_under_review(agent):
+            self._ruled(self.checkpoint.reviews[agent], call.arguments)
         elif call.operation == Happening.TOOL_REPLY and isinstance(start, int) and start in self._running:
             self._tool_replied(start, call.arguments)
         elif (
@@ -334,7 +365,7 @@ class Referee:
             self._try(waiting.request, expired=True)
         elif waiting:
             self._time_out(waiting)
-        elif agent in self.world.left and agent in self._waiting:
+        elif agent in self.world.left and (agent in self._waiting or self.is_under_review(agent)):
             self._dismiss(agent, RejectionError("stopped", f"{agent} has left"))
 
         is_due = call.operation == Happening.EXPIRE or call.arguments.get("interrupted")

@@ -11,10 +11,14 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from interlock.runtime.monitor.calls import RejectionError, ToolOutcome
+from interlock.protocol import Protocol
+from interlock.runtime.monitor.calls import ToolOutcome
 from interlock.runtime.recording import as_recorded
 
 Tools = Mapping[str, Callable[..., Any]]
+
+OWN_CHECK = "_interlock_problem"
+"""The attribute of a tool's function, if it has one, that says what is wrong with some arguments."""
 
 
 class NoEffectError(TimeoutError):
@@ -26,18 +30,28 @@ def check_tools(tools: object) -> None:
         raise TypeError("tools must map each tool's name to its function")
 
 
-def check_arguments(name: str, tool: Callable[..., Any], arguments: object, *, has_key: bool) -> None:
+def problem_with(protocol: Protocol, tools: Tools, name: str, arguments: object) -> str:
     """Once a tool has started it counts as having taken effect, so a call that cannot start is rejected."""
-    if not isinstance(arguments, Mapping):
-        return  # The referee rejects that.
+    if name not in tools or not isinstance(arguments, Mapping):
+        return ""  # The referee deals with those.
+    if check := getattr(tools[name], OWN_CHECK, None):
+        problem = check(arguments)
+    else:
+        has_key = any(tool.id == name for tool in protocol.topology.tools)
+        problem = _misfit(tools[name], arguments, has_key=has_key)
+    return f"the arguments of {name} are wrong: {problem}" if problem else ""
+
+
+def _misfit(tool: Callable[..., Any], arguments: Mapping[str, Any], *, has_key: bool) -> str:
     try:
         signature = inspect.signature(tool, follow_wrapped=False)  # A wrapper may supply some itself.
     except ValueError:
-        return
+        return ""
     try:
         signature.bind(**_with_key(tool, arguments, "" if has_key else None))
     except TypeError as error:
-        raise RejectionError("bad_call", f"the arguments of {name} are wrong: {error}") from None
+        return str(error)
+    return ""
 
 
 def is_cancellation(error: BaseException) -> bool:

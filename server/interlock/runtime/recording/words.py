@@ -97,6 +97,8 @@ def _done(record: Record, tool: str) -> str:
             return f"goes through {given.get('step')}"
         case "tool_reply", _:
             return _reply(given, tool or f"the tool of step {given.get('step')}")
+        case "policy", _:
+            return _ruling(given)
         case "leave" | "stop", _:
             return f"{'leaves' if record.agent else 'is stopped'}: {_prose(given.get('reason'))}"
     return f"ends as {record.status}" if name == END else f"calls {_call(record)}"
@@ -118,6 +120,16 @@ def _reply(given: Mapping[str, Any], tool: str) -> str:
     return f"{failure}: {_prose(given['message'])}" if given.get("message") else failure
 
 
+def _ruling(given: Mapping[str, Any]) -> str:
+    asked = "approved" if given.get("approved") else "not approved"
+    outcome = {"allow": "allowed", "rewrite": "rewritten", "escalate": asked}.get(
+        str(given.get("action")), "blocked"
+    )
+    rules = given.get("rules")
+    under = f" under {_prose(listed(map(str, rules)))}" if rules and isinstance(rules, list) else ""
+    return f"hears that its call is {outcome}{under}"
+
+
 def _task(status: str, result: Mapping[str, Any]) -> str:
     return {
         WAITING: "asks for its next task",
@@ -132,7 +144,7 @@ def _awaited(record: Record, target: str) -> str:
         return f"for a message on {target}"
     if record.operation.startswith("acquire") or record.operation in _AWAITED:
         return f"for {_AWAITED.get(record.operation, target)}"
-    return f"in {_call(record)}"
+    return f"for a ruling on {_call(record)}" if "tool" in record.result else f"in {_call(record)}"
 
 
 def _call(record: Record) -> str:
