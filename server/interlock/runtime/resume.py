@@ -46,6 +46,8 @@ async def resume(
 def _take_over(reader: Reader, wanted: Header, writer: Writer) -> tuple[Referee, int]:
     if reader.header.is_simulated:
         raise refusal(reader.path, "cannot be resumed: its agents were simulated", _START_AFRESH)
+    if "faults" in reader.header.settings:
+        raise refusal(reader.path, "cannot be resumed: it is a stress test's", _START_AFRESH)
     if problem := _mismatch(reader.header, wanted):
         advice = f"to go on with that run, start it as it was started; {_START_AFRESH}"
         raise refusal(reader.path, f"cannot be resumed: {problem}", advice)

@@ -49,14 +49,8 @@ def tool_ids(topology: Topology) -> list[str]:
 
 def load_toolbox(path: Path, topology: Topology, timeout: float = TOOL_TIMEOUT) -> Toolbox:
     """Runs the file, which must have a function for each tool that `ir.json` names. Raises FindingError."""
-    module, declared = _imported(path), {tool.id for tool in topology.tools}
-    functions = {name: getattr(module, tla_name(name), None) for name in tool_ids(topology)}
-    if missing := [tla_name(name) for name, function in functions.items() if not callable(function)]:
-        raise _refusal(
-            path, f"has no function {listed(missing, 'or')}", "it needs one for each tool of ir.json"
-        )
-    toolbox = {}
-    for name, function in functions.items():
+    toolbox, declared = {}, {tool.id for tool in topology.tools}
+    for name, function in functions_in(imported(path), path, topology).items():
         try:
             toolbox[name] = _tool(name, function, timeout, has_key=name in declared)
         except Exception as error:
@@ -66,13 +60,24 @@ def load_toolbox(path: Path, topology: Topology, timeout: float = TOOL_TIMEOUT) 
     return toolbox
 
 
-def _imported(path: Path) -> ModuleType:
+def functions_in(module: ModuleType, path: Path, topology: Topology) -> Tools:
+    functions: dict[str, Any] = {name: getattr(module, tla_name(name), None) for name in tool_ids(topology)}
+    if missing := [tla_name(name) for name, function in functions.items() if not callable(function)]:
+        raise _refusal(
+            path, f"has no function {listed(missing, 'or')}", "it needs one for each tool of ir.json"
+        )
+    return functions
+
+
+def imported(path: Path) -> ModuleType:
+    """Runs the file each time. Raises FindingError."""
     if not path.is_file():
         raise _refusal(path, "is not a file" if path.exists() else "does not exist", "name a Python file")
     loader = SourceFileLoader(_MODULE, str(path))
     spec = spec_from_loader(_MODULE, loader)
     assert spec
     module = sys.modules[_MODULE] = module_from_spec(spec)
+    module.__file__ = str(path)
     sys.path.append(str(path.resolve().parent))  # So that it can import its neighbours.
     try:
         exec(loader.source_to_code(loader.get_data(str(path)), str(path)), vars(module))  # Leaves no .pyc.

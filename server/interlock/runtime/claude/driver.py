@@ -7,6 +7,7 @@ from interlock.llm import LimitError, ModelError, ToolResult
 from interlock.llm.conversation import Conversation
 from interlock.protocol.acts import Act
 from interlock.runtime.monitor import Reply
+from interlock.runtime.monitor.saboteur import READ_FAILED
 from interlock.runtime.offer import Offer
 from interlock.runtime.operations import Mode
 
@@ -21,6 +22,7 @@ _MENDABLE = (
     "cannot_terminate",
     "not_ready",
     "tool_failed",
+    READ_FAILED,
     "blocked",
 )
 _LAST_WORDS = 200
@@ -34,6 +36,7 @@ class Driver:
         self._mode, self._offer, self._conversation = offer.monitor.mode, offer, conversation
         self._is_over = False
         self._was_reminded = False
+        self.failure: ModelError | None = None
 
     async def live(self, task: str) -> None:
         """Unless the agent finishes, the monitor is told that it has left, and why."""
@@ -45,6 +48,7 @@ class Driver:
                     self._leave("Claude stopped calling tools" + (words and f": {words[:_LAST_WORDS]}"))
                 text, self._was_reminded = _REMINDER, True
         except (ModelError, LimitError) as error:
+            self.failure = error if isinstance(error, ModelError) else None
             self._leave(str(error))
 
     async def _opening(self, task: str) -> str:

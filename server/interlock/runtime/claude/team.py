@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
 
-from interlock.llm import Limits, ModelSettings, Tokens
+from interlock.llm import Limits, ModelError, ModelSettings, Tokens
 from interlock.llm.client import Client
 from interlock.llm.conversation import Conversation
 from interlock.runtime.claude.driver import Driver
@@ -22,8 +22,13 @@ class Team:
         self._clients = {agent: Client(settings) for agent in prompts}
         self.functions = functions_of(toolbox)
         """The `tools` that its monitor must be given."""
+        self._drivers: list[Driver] = []
         for client in self._clients.values():
             client.connect()
+
+    @property
+    def failures(self) -> list[ModelError]:
+        return [driver.failure for driver in self._drivers if driver.failure]
 
     @property
     def turns(self) -> int:
@@ -38,7 +43,8 @@ class Team:
             offer = Offer(monitor, agent.id, self._toolbox, retries=False)
             instructions = offer.instructions(self._prompts[agent.id])
             conversation = Conversation(self._clients[agent.id], instructions, [*offer.forms], self._limits)
-            await Driver(offer, conversation).live(self._task)
+            self._drivers.append(driver := Driver(offer, conversation))
+            await driver.live(self._task)
 
         async with AsyncExitStack() as clients:
             for client in self._clients.values():

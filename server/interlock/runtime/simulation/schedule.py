@@ -18,15 +18,35 @@ from interlock.semantics import Machine, Value
 from interlock.topology import Tool
 
 MOST_TURNS = 5_000
-"""And 500 more for each agent."""
 _STEPS_A_TURN = 5
 """A turn in which the monitor makes more records than this counts as several."""
 _TIMEOUT_SHARE = 0.3
 """Of the calls of a tool that may time out."""
 _IMPATIENCE = 0.1
 """How likely a wait is to time out, against 1 for an agent's turn."""
-_OVERFLOW = 0.02
+OVERFLOW = 0.02
 """How often an agent that would fill a queue past its bound is let do so."""
+
+
+def most_turns(protocol: Protocol) -> int:
+    return MOST_TURNS + 500 * len(protocol.agents)
+
+
+def first_values(protocol: Protocol, random: Random) -> dict[str, str]:
+    """Draws one for each variable that could start with several."""
+    initial: dict[str, str] = {}
+
+    def pick(title: str, values: list[Value]) -> Value:
+        value = random.choice(values)
+        initial[title] = as_option(value)
+        return value
+
+    start_of(Machine(protocol), pick)
+    return initial
+
+
+def overflows(referee: Referee, intent: Intent) -> bool:
+    return intent[0] == SEND and referee.world.is_full(intent[1]["channel_id"])
 
 
 class Simulation:
@@ -34,14 +54,7 @@ class Simulation:
 
     def __init__(self, protocol: Protocol, mode: Mode | str, seed: int, error_rate: float = 0) -> None:
         self._random = Random(seed)
-        initial: dict[str, str] = {}
-
-        def pick(title: str, values: list[Value]) -> Value:
-            value = self._random.choice(values)
-            initial[title] = as_option(value)
-            return value
-
-        start_of(Machine(protocol), pick)
+        initial = first_values(protocol, self._random)
         self._tools = {tool.id: self._tool(tool) for tool in protocol.topology.tools}
         settings = {"seed": seed, "error_rate": error_rate, "tools": sorted(self._tools), "initial": initial}
         self.referee = Referee(protocol, mode, settings)
@@ -56,7 +69,7 @@ class Simulation:
         async with Monitor(self.referee, writer, tools=self._tools, timeout=None) as monitor:
             monitor.listeners.append(self._count)
             ended = asyncio.ensure_future(monitor.ended())
-            most, turns = MOST_TURNS + 500 * len(self._walkers), 0
+            most, turns = most_turns(self.referee.protocol), 0
             try:
                 while not (monitor.outcome or ended.done()):
                     if any(finding.severity is Severity.ERROR for finding in self.referee.findings):
@@ -86,7 +99,7 @@ class Simulation:
             monitor.expire(turn)
         elif (intent := self._walkers[turn].intent()) is None:
             monitor.leave(turn, "the monitor cannot follow its process")
-        elif not self._overflows(intent) or self._random.random() < _OVERFLOW:
+        elif not overflows(referee, intent) or self._random.random() < OVERFLOW:
             self._calls[turn], steps = asyncio.create_task(monitor.agent(turn).call(*intent)), self._steps
             while self._steps == steps and not self._calls[turn].done():
                 await asyncio.sleep(0)
@@ -97,9 +110,6 @@ class Simulation:
             await asyncio.sleep(0)
         for agent in [agent for agent in self._calls if ended.done() or not self.referee.is_in_a_call(agent)]:
             self._walkers[agent].hear(await self._calls.pop(agent))
-
-    def _overflows(self, intent: Intent) -> bool:
-        return intent[0] == SEND and self.referee.world.is_full(intent[1]["channel_id"])
 
     def _count(self, record: Record) -> None:
         self._steps = record.step
