@@ -25,6 +25,7 @@ def judge(machine: Machine, engine: str, outcome: Outcome, seconds: float) -> Re
     verdict = verdict or (Verdict.VERIFIED if outcome.complete and outcome.finishes else Verdict.INCONCLUSIVE)
     report = EngineReport(str(engine), verdict, outcome.states, seconds, outcome.complete)
     unchecked = (*outcome.unchecked, *machine.protocol.properties.unchecked)
+    unchecked += ("contracts",) if machine.protocol.topology.contracts else ()
     return Result(verdict, tuple(findings), (report,), unchecked if outcome.complete else ())
 
 

@@ -1,7 +1,27 @@
 """Rules about what agents do, in CEL. A step is plain data here: nothing knows PlusCal or the monitor."""
 
-from interlock.contracts.actions import CALL, STEP, Action, Impact
+from interlock.contracts.actions import CALL, QUESTION, STEP, Action, Impact
 from interlock.contracts.complaints import ExpressionError
 from interlock.contracts.expressions import Expression, Variable
+from interlock.contracts.judge import Judge
+from interlock.contracts.sources import Sources
+from interlock.contracts.validation import expression_findings
+from interlock.contracts.verdicts import Close, Judgement, Standing, Tally
 
-__all__ = ["CALL", "STEP", "Action", "Expression", "ExpressionError", "Impact", "Variable"]
+__all__ = [
+    "CALL",
+    "QUESTION",
+    "STEP",
+    "Action",
+    "Close",
+    "Expression",
+    "ExpressionError",
+    "Impact",
+    "Judge",
+    "Judgement",
+    "Sources",
+    "Standing",
+    "Tally",
+    "Variable",
+    "expression_findings",
+]

@@ -19,6 +19,9 @@ CALL = (
 )
 """What is known before a call is carried out."""
 
+QUESTION = (*CALL, Variable("tainted", "bool", "Whether the agent has taken in untrusted input."))
+"""What the `when` of a policy's rule sees."""
+
 STEP = (
     *CALL,
     Variable("result", "dyn", "What the tool returned, or null if it failed. On other steps, the reply."),
@@ -57,3 +60,8 @@ class Action:
     impact: Impact = Impact.DONE
     began: int = 0
     """The step at which its tool started, if that was an earlier one."""
+
+    @property
+    def words(self) -> str:
+        """Such as `clerk's call of refund`."""
+        return f"{self.agent}'s call of {self.tool or self.operation}"

@@ -56,6 +56,8 @@ class Code(StrEnum):
     EFFECT_REORDERING = "effect-reordering", _VIOLATION, "An agent's effects complete out of order"
     PHANTOM_TOOL = "phantom-tool", _VIOLATION, "A tool is removed or changed between choosing and calling it"
     DUPLICATE_EFFECT = "duplicate-effect", _VIOLATION, "An at-most-once effect runs twice"
+    CONTRACT_VIOLATED = "contract-violated", _VIOLATION, "A run breaks a contract of yours"
+    CONTRACT_ERROR = "contract-error", _VIOLATION, "A contract's expression has no fit value at some step"
     MASKED_DEADLOCK = "masked-deadlock", _WARNING, "No agent can move until one gives up waiting"
     COUNTER_IMBALANCE = "counter-imbalance", _WARNING, "A run ends with a counter off its initial value"
     CHANNEL_BOUND = "channel-bound", _WARNING, "The bound cut the search short"
@@ -85,6 +87,7 @@ class Code(StrEnum):
     DUPLICATE_KEY = "duplicate-key", _INVALID, "An object has the same key twice"
     BAD_NAME = "bad-name", _INVALID, "An id cannot become a name in the protocol"
     DUPLICATE_ROUTE = "duplicate-route", _INVALID, "Two channels join the same sender and receiver"
+    EXPRESSION = "expression", _INVALID, "The expression of a contract or policy does not compile"
     REPEATED_ENTRY = "repeated-entry", _WARNING, "A list names the same label or agent twice"
     UNREACHABLE_RULE = "unreachable-rule", _WARNING, "A policy's rule is never read"
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 
-from interlock.core import Code, Finding, FindingError, Severity
+from interlock.core import Code, Finding, FindingError, Severity, Source
 from interlock.pluscal import Module, parse_config, parse_module
 from interlock.protocol.binding import Binding, bind
 from interlock.protocol.files import SPEC_FILE, Workspace
@@ -20,11 +21,23 @@ from interlock.protocol.lints.uses import name_findings
 from interlock.protocol.macros import macro_findings
 from interlock.protocol.model import Protocol
 from interlock.topology import Topology, read_topology
+from interlock.topology.reader import MAX_FINDINGS
 
-__all__ = ["Analysis", "analyse", "tidied"]
+__all__ = ["Analysis", "analyse", "read_whole_topology", "tidied"]
+
+
+def read_whole_topology(source: Source) -> tuple[Topology | None, tuple[Finding, ...]]:
+    """With the findings in its expressions too, which leave the topology readable."""
+    topology, findings = read_topology(source)
+    if topology and (topology.contracts or topology.policies or '"policies"' in source.text):
+        from interlock.contracts import expression_findings  # Most workspaces have none.
+
+        findings += tuple(islice(expression_findings(topology), MAX_FINDINGS))
+    return topology, findings
+
 
 # An edit changes one file; the other two need not be read again.
-_read_topology = lru_cache(maxsize=4)(read_topology)
+_read_topology = lru_cache(maxsize=4)(read_whole_topology)
 _parse_module = lru_cache(maxsize=4)(parse_module)
 _parse_config = lru_cache(maxsize=4)(parse_config)
 

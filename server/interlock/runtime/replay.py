@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from interlock.contracts import Standing
 from interlock.protocol import Workspace
 from interlock.runtime.admission import admit
 from interlock.runtime.monitor import Call, Referee
@@ -13,6 +14,7 @@ from interlock.runtime.operations import Mode
 from interlock.runtime.recording import Reader, Record
 from interlock.runtime.recording.errors import refusal
 
+_FAILURES = (Standing.VIOLATED, Standing.ERROR)
 _PROSE = ("message", "warning")
 
 
@@ -80,5 +82,7 @@ def _substance(record: Record) -> Mapping[str, Any]:
         **({"policy": [record.policy.action, *record.policy.rules]} if record.policy else {}),
         "fault": record.fault and record.fault.kind,
         **{f"result.{key}": value for key, value in record.result.items() if key not in _PROSE},
+        # A contract that is added, and holds, makes no difference.
+        "contracts": {id: each for id, each in record.verdicts.items() if each in _FAILURES},
         "findings": [alarm.code for alarm in record.findings],
     }

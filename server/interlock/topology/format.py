@@ -163,6 +163,33 @@ class Tool(Closed):
     faults: ToolFaults = ToolFaults()
 
 
+def _expression(meaning: str) -> Any:
+    return Field("", min_length=1, description=meaning)
+
+
+def _count(least: int, meaning: str) -> Any:
+    return Field(least, ge=least, le=MAX_INITIAL, description=meaning)
+
+
+class Contract(Closed):
+    """Something that must hold of every run. Runs and audits judge it; checking does not."""
+
+    id: Text = Field(description="The name of the contract, in recordings and reports.")
+    description: str = Field("", description="What it is for. It is shown with a violation.")
+    when: str = _expression("The steps that it is about, such as tool == 'refund'. By default, all.")
+    require: str = _expression("What must be true of each of those steps, such as args.amount <= 100.")
+    never: str = _expression("What must be true of no step, such as tool == 'delete_account'.")
+    preceded_by: str = _expression("A step that must have succeeded before each of those steps begins.")
+    followed_by: str = _expression("A step that must succeed after each of those steps.")
+    within: int = _count(1, 'The most steps that "followed_by" may take. By default, the rest of the run.')
+    at_most: int = _count(0, "How many of those steps there may be.")
+    key: str = _expression("Steps count for each other only if this is the same, such as args.customer.")
+    finishes_within: int = _count(1, "The most steps that the run may take, with every agent finishing.")
+    claims_have_sources: Literal[True] = Field(
+        True, description="Each claim must name an earlier step, or something outside the run."
+    )
+
+
 class Mask(Closed):
     """What to mask."""
 
@@ -182,7 +209,7 @@ class Policy(Closed):
     )
     tools: list[str] = Field([], min_length=1, description="The tools that it is about. By default, all.")
     when: Text = Field(
-        "", description="It applies only if this is true of the call, such as arguments.amount > 100."
+        "", description="It applies only if this is true of the call, such as args.amount > 100."
     )
     breaks: list[str] = Field(
         [], min_length=1, description="It applies only if the call would break one of these contracts."
@@ -222,6 +249,9 @@ class Topology(Closed):
     tools: list[Tool] = Field([], description="The tools whose calls and effects are checked.")
     must_exclude: list[Anomaly] = Field(
         [], description="The anomalies that are errors. By default, all four."
+    )
+    contracts: list[Contract] = Field(
+        [], description="What the agents may do, judged at every step of a run."
     )
     policies: list[Policy] = Field([], description="The rules for calls of tools, read from the top.")
     untrusted_tools: list[str] = Field([], description="The tools whose replies an outsider can write.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from interlock.core import Code, Injection, Source, Span
+from interlock.topology.contracts import Contract
 from interlock.topology.live_faults import LiveFaults
 from interlock.topology.policies import Policy
 
@@ -114,6 +115,7 @@ class Topology:
     stores: tuple[Store, ...] = ()
     tools: tuple[Tool, ...] = ()
     must_exclude: tuple[Code, ...] = ANOMALIES
+    contracts: tuple[Contract, ...] = ()
     policies: tuple[Policy, ...] = ()
     """Those that are enabled."""
     untrusted_tools: tuple[str, ...] = ()

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from interlock.core import MAX_BYTES, Code, Finding, FindingError, Severity, Source
+from interlock.topology.contracts import contract_findings, read_contracts
 from interlock.topology.faults import read_faults
 from interlock.topology.jsontree import Node, ambiguities, parse_json
 from interlock.topology.live_faults import read_live_faults
@@ -52,6 +53,7 @@ def read_topology(source: Source) -> tuple[Topology | None, tuple[Finding, ...]]
         chain(
             name_findings(topology),
             rule_findings(root),
+            contract_findings(root),
             policy_findings(root),
             repeated_entries(root),
             shadowed_policies(root),
@@ -98,6 +100,7 @@ def _topology(root: Node) -> Topology:
         live_faults=read_live_faults(root),
         stores=tuple(map(_store, root.entries("stores"))),
         tools=tuple(map(_tool, root.entries("tools"))),
+        contracts=tuple(read_contracts(root)),
         policies=tuple(read_policies(root)),
         untrusted_tools=_strings(root, "untrusted_tools"),
         guarded_tools=_strings(root, "guarded_tools"),

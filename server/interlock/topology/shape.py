@@ -25,6 +25,7 @@ _ITEMS = {
     "channels": "channel",
     "stores": "store",
     "tools": "tool",
+    "contracts": "contract",
     "policies": "rule",
 }
 _NEEDED = {
@@ -52,6 +53,11 @@ _SYNONYMS = {
     "anomalies": "must_exclude",
     "idempotent": "effect",
     "at_most_once": "effect",
+    "if": "when",
+    "assert": "require",
+    "after": "preceded_by",
+    "eventually": "followed_by",
+    "per": "key",
 }
 
 
@@ -126,7 +132,9 @@ def _wrong_value(node: Node, schema: _Schema, path: _Path, *, too_short: bool) -
         # "once" is part of "at-most-once", though it is spelt more like "none", which means the opposite.
         meant = [each for each in schema["enum"] if node.value in each.split("-")] or schema["enum"]
         return unknown_name(Code.SCHEMA, message, node.inner, meant, name=node.value)
-    if "integer" in schema["type"] and "string" not in schema["type"]:
+    if "const" in schema:
+        wanted = json.dumps(schema["const"])
+    elif "integer" in schema["type"] and "string" not in schema["type"]:
         wanted = f"a whole number from {schema['minimum']} to {schema['maximum']:,}"
         wanted += " or false" if "boolean" in schema["type"] else ""
     elif "integer" in schema["type"]:

@@ -72,6 +72,8 @@ class Outcome:
     rejected: int
     observed: int
     """How many calls went through only because the mode rejects nothing."""
+    contracts: Mapping[str, str] = field(default_factory=dict)
+    """By id: `held`, `violated`, `error`, `pending` or `unused`."""
 
 
 class RejectionError(Exception):

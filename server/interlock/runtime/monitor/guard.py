@@ -129,7 +129,8 @@ class Guard:
         }
 
         def breaks(arguments: Mapping[str, Any]) -> list[str]:
-            return self._referee.would_break(known | {"args": self._veil.hidden(arguments)})
+            assert self._referee.witness
+            return self._referee.witness.would_break(known | {"args": self._veil.hidden(arguments)})
 
         return self._rulebook.judge(revealed(known) | {"tainted": self._is_tainted(review)}, breaks)
 

@@ -1,12 +1,14 @@
 """Numbers the records, and gathers what is to go into the next one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from interlock.core import Finding, Span
 from interlock.runtime.monitor.calls import Call, Reply
+from interlock.runtime.monitor.witness import Witness
 from interlock.runtime.recording import Alarm, Decision, Fault, Place, Record, Ruling
+from interlock.topology import Contract
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +26,8 @@ class Answer:
 
 
 class Journal:
-    def __init__(self) -> None:
+    def __init__(self, contracts: Sequence[Contract] = ()) -> None:
+        self.witness = Witness(contracts, self.report) if contracts else None
         self.steps = 0
         self.findings: list[Finding] = []
         self._records: list[Record] = []
@@ -73,6 +76,8 @@ class Journal:
             policy=answer.policy,
             fault=answer.fault,
         )
+        if self.witness and (verdicts := self.witness.verdicts_on(record)):
+            record = replace(record, verdicts=verdicts, findings=record.findings + self._new_alarms())
         self._changes = {}
         self._records.append(record)
         return record

@@ -70,7 +70,8 @@ class Referee:
         nodes = (node for role in protocol.roles for step in role.steps.values() for node in step.nodes)
         if strict and (call := next((node for node in nodes if isinstance(node, steps.Transfer)), None)):
             raise FindingError(faults.unsupported("procedures", call.site))
-        self._journal = Journal()
+        self._journal = Journal(protocol.topology.contracts)
+        self.witness = self._journal.witness
         self.world = World(protocol, self.settings.get("initial", {}), self._journal, strict=strict)
         self.checkpoint = Checkpoint(protocol)
         self._gate = Gate(self.world, self.mode, self.tools, self.checkpoint)
@@ -479,15 +480,21 @@ class Referee:
             for agent, seat in self._seats.items()
             if not seat.is_done and agent not in resting
         }
-        counts = [self._tally[each] for each in (Decision.ACCEPTED, Decision.REJECTED, Decision.OBSERVED)]
+        accepted, rejected, observed = (
+            self._tally[each] for each in (Decision.ACCEPTED, Decision.REJECTED, Decision.OBSERVED)
+        )
         for agent in [agent for agent, seat in self._seats.items() if seat.call]:
             self._dismiss(agent, farewell)
         self._report(found)
+        if self.witness:
+            self.witness.close(is_finished=not unfinished)
         is_violated = any(each.severity is Severity.ERROR for each in self.findings)
         ending = Ending.VIOLATED if is_violated else Ending.STOPPED if unfinished else Ending.FINISHED
         reply = {"status": ending.value, **({"unfinished": unfinished} if unfinished else {})}
-        self._journal.write(Call("", END), Answer(reply), Decision.ACCEPTED, derived=True)
-        self.outcome = Outcome(ending, tuple(self.findings), unfinished, *counts)
+        last = self._journal.write(Call("", END), Answer(reply), Decision.ACCEPTED, derived=True)
+        self.outcome = Outcome(
+            ending, tuple(self.findings), unfinished, accepted, rejected, observed, last.verdicts
+        )
 
     def _dismiss(self, agent: str, farewell: RejectionError) -> None:
         call, waiting = self._seats[agent].call, self._waiting.get(agent)

@@ -170,6 +170,8 @@ class Record:
     fault: Fault | None = None
     """On the start of a tool, or the reply to a read, that it strikes."""
     policy: Ruling | None = None
+    verdicts: Mapping[str, str] = field(default_factory=dict)
+    """By contract: the `Standing` that is reached here. The last record has each one's over the whole run."""
     time: float = field(default=0.0, compare=False)
     """Seconds since 1970. The writer sets it."""
 

@@ -1,0 +1,72 @@
+"""Judges a stream of steps by a topology's contracts, in one pass."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from interlock.contracts.actions import Action, Impact
+from interlock.contracts.clauses import ClauseError
+from interlock.contracts.kinds import WATCHES, Watch
+from interlock.contracts.verdicts import Close, Judgement, Standing, Tally
+from interlock.topology import Contract
+
+
+class Judge:
+    """For contracts in which `expression_findings` finds no error."""
+
+    def __init__(self, contracts: Iterable[Contract]) -> None:
+        self._reached: list[Judgement] = []
+        self._watches = [WATCHES[each.kind](each, self._reached.append) for each in contracts]
+        self._clock = 0
+        self.tallies = {watch.contract.id: Tally() for watch in self._watches}
+        """By id. A standing is final only after `end`."""
+
+    def see(self, action: Action) -> list[Judgement]:
+        """The verdicts that are reached at this step. One contract may have several."""
+        self._clock += 1
+        for watch in self._watches:
+            if action.impact is not Impact.NONE:
+                self._attempt(watch, watch.judge, action)
+            if action.impact is Impact.DONE:
+                self._attempt(watch, watch.credit, action)
+            watch.tick(action, self._clock)
+        return self._take(is_final=False)
+
+    def end(self, close: Close, step: int) -> list[Judgement]:
+        """What only the end decides. `step` is the number to give it."""
+        for watch in self._watches:
+            watch.end(close, step)
+        return self._take(is_final=True)
+
+    def would_break(self, action: Action, under_way: Sequence[Action] = ()) -> list[str]:
+        """The ids of the contracts that this step would break or fail to evaluate. Nothing changes.
+
+        The steps that are `under_way` count against a limit, and do not yet precede anything.
+        """
+        broken = []
+        for watch in self._watches:
+            try:
+                if watch.foresee(action, under_way):
+                    broken.append(watch.contract.id)
+            except ClauseError:
+                broken.append(watch.contract.id)
+        return broken
+
+    def _attempt(self, watch: Watch, method: Callable[[Action], None], action: Action) -> None:
+        try:
+            method(action)
+        except ClauseError as error:
+            failure = Judgement(
+                watch.contract, Standing.ERROR, action.step, action.agent, str(error), error.span
+            )
+            if failure not in self._reached:
+                self._reached.append(failure)
+
+    def _take(self, *, is_final: bool) -> list[Judgement]:
+        reached = self._reached.copy()
+        self._reached.clear()
+        for each in reached:
+            tally = self.tallies[each.contract.id]
+            is_open = each.standing is Standing.PENDING and not is_final
+            tally.standing = tally.standing.or_worse(Standing.HELD if is_open else each.standing)
+            tally.violations += each.standing is Standing.VIOLATED
+            tally.errors += each.standing is Standing.ERROR
+        return reached
