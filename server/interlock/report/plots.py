@@ -13,7 +13,6 @@ from interlock.report.sheet import table
 
 _QUARTERS = 0, 0.25, 0.5, 0.75, 1
 _SHAPES = "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0", "M-5-5H5V5H-5Z", "M0-7L7 5H-7Z", "M0-7L7 0L0 7L-7 0Z"
-_CROSS = "M-4-4L4 4M4-4L-4 4"
 _MOST_TICKS = 10
 
 
@@ -58,10 +57,9 @@ def curve_plot(across: str, up: str, curves: Mapping[str, Mapping[int, Estimate]
     )
 
 
-def length_bar(share: float, cross: float | None = None) -> Markup:
-    """A bar for a table's cell, and perhaps a cross at some place on the same scale."""
-    marks = [] if cross is None else [_mark(_CROSS, cross, kind="cross")]
-    return _drawing("strip", _line("length", 0, 0.5, share, 0.5), *marks)
+def length_bar(share: float) -> Markup:
+    """For a table's cell."""
+    return _drawing("strip", _line("length", 0, 0.5, share, 0.5))
 
 
 def _interval_row(row: Row) -> list[Markup | str]:
@@ -113,8 +111,8 @@ def _line(kind: str, x1: float, y1: float, x2: float, y2: float) -> Markup:
     return tag("line", class_=kind, x1=_at(x1), y1=_at(y1), x2=_at(x2), y2=_at(y2))
 
 
-def _mark(shape: str, x: float, y: float = 0.5, kind: str = "mark") -> Markup:
-    return tag("svg", tag("path", d=shape, class_=kind), x=_at(x), y=_at(y))
+def _mark(shape: str, x: float, y: float = 0.5) -> Markup:
+    return tag("svg", tag("path", d=shape, class_="mark"), x=_at(x), y=_at(y))
 
 
 def _at(share: float) -> str:
