@@ -11,6 +11,7 @@ import typer
 
 from interlock.cli.admitting import ForceOption, admitted, refuse
 from interlock.cli.output import print_plain
+from interlock.cli.person import Person
 from interlock.cli.running import (
     ModeOption,
     RecordOption,
@@ -115,4 +116,5 @@ def _simulated(
 ) -> Outcome:
     simulation = Simulation(admission.protocol, mode, seed, error_rate)
     header = Header.of(admission.workspace, mode.value, simulation.referee.settings)
-    return asyncio.run(simulation.run(Writer.create(record, header, folder) if record else None))
+    writer = Writer.create(record, header, folder) if record else None
+    return asyncio.run(simulation.run(writer, Person().approvers(with_claude=False)))

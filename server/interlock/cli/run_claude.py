@@ -4,6 +4,7 @@ import asyncio
 from pathlib import Path
 
 from interlock.cli.output import output_to_stderr
+from interlock.cli.person import Person
 from interlock.cli.terminal import Terminal
 from interlock.core import Code, Finding, FindingError, Source
 from interlock.llm import Limits, ModelError, ModelSettings
@@ -11,6 +12,7 @@ from interlock.protocol.files import read_text
 from interlock.runtime.admission import Admission
 from interlock.runtime.claude.team import Team
 from interlock.runtime.monitor import Monitor, Outcome, Referee
+from interlock.runtime.monitor.veil import task_setting
 from interlock.runtime.operations import Mode
 from interlock.runtime.prompts import prompts_folder, prompts_for
 from interlock.runtime.recording import END, RUNNING, Header, Record, Writer
@@ -41,19 +43,21 @@ def run_team(team: Team, admission: Admission, folder: Path, mode: Mode, record:
     terminal = Terminal(stderr=True)
     width = max(map(len, admission.protocol.agents))
     started: dict[int, str] = {}
+    person = Person()
 
     def show(step: Record) -> None:
         if step.status == RUNNING:
             started[step.step] = target_of(step)
         tool = next((started[link] for link in step.links if link in started), "")
         if step.operation != END:
-            terminal.say(f"{step.step:>4}. {step.agent:<{width}}  {words_of(step, tool)}")
+            person.tell(terminal, f"{step.step:>4}. {step.agent:<{width}}  {words_of(step, tool)}")
 
     async def run() -> Outcome:
-        referee = Referee(admission.protocol, mode, {"tools": sorted(team.functions)})
+        settings = {"tools": sorted(team.functions), **task_setting(admission.protocol, team.task)}
+        referee = Referee(admission.protocol, mode, settings)
         header = Header.of(admission.workspace, mode.value, referee.settings)
         writer = Writer.create(record, header, folder) if record else None
-        async with Monitor(referee, writer, tools=team.functions) as monitor:
+        async with Monitor(referee, writer, tools=team.functions, approvers=person.approvers()) as monitor:
             monitor.listeners.append(show)
             outcome = await team.run(monitor)
             await monitor.tools_returned()

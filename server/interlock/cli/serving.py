@@ -2,12 +2,15 @@
 
 import asyncio
 import socket
+from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import typer
 
+from interlock.cli.person import Person
 from interlock.cli.render import show_refusal
 from interlock.cli.running import exit_status, show_outcome, toolbox_for
 from interlock.cli.status import ExitStatus
@@ -17,7 +20,7 @@ from interlock.mcp.team import web
 from interlock.mcp.team.hosting import Host
 from interlock.mcp.team.invitations import default_folder, invite
 from interlock.runtime.admission import Admission
-from interlock.runtime.monitor import Happening, Monitor, Referee
+from interlock.runtime.monitor import Approvers, Happening, Monitor, Referee
 from interlock.runtime.operations import Mode
 from interlock.runtime.prompts import prompts_for
 from interlock.runtime.recording import Record
@@ -53,9 +56,10 @@ async def hold(plan: Plan) -> ExitStatus:
     async with AsyncExitStack() as stack:
         guests = [agent for agent in protocol.agents if agent != plan.stdio_agent]
         listener = stack.enter_context(_listen(plan)) if guests else None
-        monitor, steps = await _monitor(plan, toolbox)
+        person = Person(can_answer=plan.stdio_agent is None)
+        monitor, steps = await _monitor(plan, toolbox, person.approvers())
         await stack.enter_async_context(monitor)
-        monitor.listeners.append(_Commentary(terminal).hear)
+        monitor.listeners.append(_Commentary(partial(person.tell, terminal)).hear)
         host = Host(monitor, prompts, toolbox)
         if monitor.outcome:
             terminal.say(f"The run in {plan.record} has already ended. For a new one, name another file.")
@@ -126,23 +130,26 @@ def _listen(plan: Plan) -> socket.socket:
         raise typer.BadParameter(message, param_hint="--host or --port") from None
 
 
-async def _monitor(plan: Plan, toolbox: Toolbox) -> tuple[Monitor, int]:
+async def _monitor(plan: Plan, toolbox: Toolbox, approvers: Approvers) -> tuple[Monitor, int]:
     """With the number of steps that it took over from the recording."""
     tools = functions_of(toolbox)
     if plan.record:
-        return await resume(plan.record, plan.admission, folder=plan.folder, mode=plan.mode, tools=tools)
-    return Monitor(Referee(plan.admission.protocol, plan.mode, {"tools": sorted(tools)}), tools=tools), 0
+        return await resume(
+            plan.record, plan.admission, folder=plan.folder, mode=plan.mode, tools=tools, approvers=approvers
+        )
+    referee = Referee(plan.admission.protocol, plan.mode, {"tools": sorted(tools)})
+    return Monitor(referee, tools=tools, approvers=approvers), 0
 
 
 class _Commentary:
-    """Who comes and goes, and each fault as it is found. It shows nothing that agents tell each other."""
+    """Who comes and goes, and each block and fault as it comes. It shows nothing that agents tell each other."""
 
-    def __init__(self, terminal: Terminal) -> None:
-        self._terminal = terminal
+    def __init__(self, say: Callable[[str], None]) -> None:
+        self._say = say
         self._joined: set[str] = set()
 
     def hear(self, record: Record) -> None:
-        say, agent = self._terminal.say, record.agent
+        say, agent = self._say, record.agent
         if record.operation == Happening.LEAVE:
             say(f"{agent} has left: {record.arguments['reason']}")
         elif agent and agent not in self._joined:
@@ -150,5 +157,7 @@ class _Commentary:
             say(f"{agent} has joined")
         if record.status == "done" and record.operation in ("signal_done", "next_task"):
             say(f"{agent} has finished")
+        if record.policy and record.policy.stops:
+            say(f"{agent} is blocked: {record.reason}")
         for alarm in record.findings if agent else ():
             say(f"{alarm.code}: {alarm.message}")

@@ -76,7 +76,7 @@ async def test_an_agents_own_tool_takes_a_call_id(tmp_path):
 async def test_no_agent_can_use_the_tool_of_another(tmp_path, mode):
     async with relayed(tmp_path, mode) as client:
         reply = await client.do("call_tool", {"tool_id": "vault"})
-        assert reply["message"] == "vault is not among the tools of solo"
+        assert reply["message"] == "Protocol violation: vault is not a tool of solo"
 
 
 @pytest.mark.parametrize("mode", ["topology", "order", "observe"])

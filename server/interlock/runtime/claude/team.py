@@ -18,7 +18,7 @@ class Team:
     def __init__(
         self, prompts: Mapping[str, str], task: str, toolbox: Toolbox, limits: Limits, settings: ModelSettings
     ) -> None:
-        self._prompts, self._task, self._toolbox, self._limits = prompts, task, toolbox, limits
+        self._prompts, self.task, self._toolbox, self._limits = prompts, task, toolbox, limits
         self._clients = {agent: Client(settings) for agent in prompts}
         self.functions = functions_of(toolbox)
         """The `tools` that its monitor must be given."""
@@ -44,7 +44,7 @@ class Team:
             instructions = offer.instructions(self._prompts[agent.id])
             conversation = Conversation(self._clients[agent.id], instructions, [*offer.forms], self._limits)
             self._drivers.append(driver := Driver(offer, conversation))
-            await driver.live(self._task)
+            await driver.live(self.task)
 
         async with AsyncExitStack() as clients:
             for client in self._clients.values():

@@ -271,9 +271,11 @@ class Referee:
         try:
             result = self._gate.attempt(request, expired=expired)
         except RejectionError as rejection:
-            return self._reject(request.call, rejection)
+            self._reject(request.call, rejection)
+            return
         except HeldError as held:
-            return self._hold(request.call, held)
+            self._hold(request.call, held)
+            return
         if isinstance(result, Answer):
             self._seats[agent].misses = 0
             self.checkpoint.got_on(agent)

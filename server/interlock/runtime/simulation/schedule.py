@@ -7,7 +7,7 @@ from typing import Any
 
 from interlock.core import Severity
 from interlock.protocol import Protocol
-from interlock.runtime.monitor import Happening, Monitor, NoEffectError, Outcome, Referee, Reply
+from interlock.runtime.monitor import Approvers, Happening, Monitor, NoEffectError, Outcome, Referee, Reply
 from interlock.runtime.monitor.signs import SEND
 from interlock.runtime.monitor.values import as_option
 from interlock.runtime.monitor.world import start_of
@@ -64,9 +64,11 @@ class Simulation:
         """One for each tool that runs, and replies when it is set."""
         self._running = self._steps = 0
 
-    async def run(self, writer: Writer | None = None) -> Outcome:
+    async def run(self, writer: Writer | None = None, approvers: Approvers | None = None) -> Outcome:
         """It stops at the first error that the monitor finds. Raises `FindingError` if it cannot record."""
-        async with Monitor(self.referee, writer, tools=self._tools, timeout=None) as monitor:
+        async with Monitor(
+            self.referee, writer, tools=self._tools, timeout=None, approvers=approvers
+        ) as monitor:
             monitor.listeners.append(self._count)
             ended = asyncio.ensure_future(monitor.ended())
             most, turns = most_turns(self.referee.protocol), 0
@@ -79,7 +81,7 @@ class Simulation:
                     else:
                         turns += 1
                         await self._turn(monitor)
-                        await self._settle(ended)
+                        await self._settle(monitor, ended)
                 return await ended
             finally:
                 monitor.close()
@@ -104,9 +106,10 @@ class Simulation:
             while self._steps == steps and not self._calls[turn].done():
                 await asyncio.sleep(0)
 
-    async def _settle(self, ended: asyncio.Future[Outcome]) -> None:
+    async def _settle(self, monitor: Monitor, ended: asyncio.Future[Outcome]) -> None:
         """Until each tool is held and each answer is heard, whatever order the event loop takes them in."""
-        while len(self._held) != self._running and not ended.done():
+        while (len(self._held) != self._running or self.referee.checkpoint.reviews) and not ended.done():
+            await monitor.questions_answered()
             await asyncio.sleep(0)
         for agent in [agent for agent in self._calls if ended.done() or not self.referee.is_in_a_call(agent)]:
             self._walkers[agent].hear(await self._calls.pop(agent))
