@@ -142,7 +142,7 @@ async def _monitor(plan: Plan, toolbox: Toolbox, approvers: Approvers) -> tuple[
 
 
 class _Commentary:
-    """Who comes and goes, and each block and fault as it comes. It shows nothing that agents tell each other."""
+    """Who comes and goes, and each block and fault. It shows nothing that agents tell each other."""
 
     def __init__(self, say: Callable[[str], None]) -> None:
         self._say = say

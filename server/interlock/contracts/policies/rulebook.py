@@ -5,15 +5,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from interlock.contracts.actions import CALL
+from interlock.contracts.actions import QUESTION
 from interlock.contracts.complaints import ExpressionError
-from interlock.contracts.expressions import Expression, Variable
+from interlock.contracts.expressions import Expression
 from interlock.core import listed
 from interlock.topology import Topology
 from interlock.topology.policies import Action, Policy
-
-QUESTION = (*CALL, Variable("tainted", "bool", "Whether the agent has taken in untrusted input."))
-"""What a rule's `when` sees."""
 
 Breaks = Callable[[Mapping[str, Any]], Collection[str]]
 """The ids of the contracts that the call would break, if it had these arguments."""
