@@ -11,6 +11,7 @@ from interlock.cli.paths import require_workspace
 from interlock.cli.render import show_refusal, show_remarks
 from interlock.cli.status import ExitStatus
 from interlock.cli.terminal import Terminal
+from interlock.contracts import summary_of
 from interlock.core import FindingError, counted, listed
 from interlock.protocol import read_workspace
 from interlock.runtime.recording import Reader, Record
@@ -48,6 +49,8 @@ def replay(
         terminal.show(map(terminal.styled, _lines_of(difference)))
         verdict, style, remark = "differs", "bold red", f"first at step {difference.recorded.step}"
     else:
+        if (outcome := again.referee.outcome) and outcome.contracts and not again.owed:
+            terminal.show(terminal.wrapped(terminal.styled(f"contracts: {summary_of(outcome.contracts)}")))
         verdict, style, remark = "same", "bold green", f"{counted(reader.steps, 'step')}; {_ending(again)}"
     terminal.show([terminal.styled(verdict, style) + terminal.styled(f": {file} ({remark})")])
     raise typer.Exit(ExitStatus.VIOLATED if difference else ExitStatus.SUCCESS)

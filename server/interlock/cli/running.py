@@ -10,6 +10,7 @@ from interlock.cli.output import output_to_stderr
 from interlock.cli.render import ResultView
 from interlock.cli.status import ExitStatus
 from interlock.cli.terminal import Terminal
+from interlock.contracts import summary_of
 from interlock.core import Result, Verdict, counted, listed
 from interlock.report import as_json
 from interlock.runtime.monitor import Ending, Outcome
@@ -75,6 +76,8 @@ def show_outcome(outcome: Outcome, folder: Path, terminal: Terminal, remark: str
         agents = [agent for agent, own in outcome.unfinished.items() if own == reason]
         names = agents if len(agents) <= _MOST_NAMED else [*agents[:3], f"{len(agents) - 3} more"]
         terminal.show(terminal.wrapped(terminal.styled(f"{listed(names)} did not finish: {reason}")))
+    if outcome.contracts:
+        terminal.show(terminal.wrapped(terminal.styled(f"contracts: {summary_of(outcome.contracts)}")))
     parts = [
         counted(outcome.accepted + outcome.rejected + outcome.observed, "call"),
         f"{outcome.rejected:,} rejected" if outcome.rejected else "",
@@ -90,5 +93,6 @@ def outcome_json(outcome: Outcome, folder: Path, mode: Mode, **more: Any) -> dic
     report = as_json({folder: Result(Verdict.VIOLATED, outcome.findings)})
     counts = {"accepted": outcome.accepted, "rejected": outcome.rejected, "observed": outcome.observed}
     run = {"mode": mode.value, **counts, "unfinished": dict(outcome.unfinished), **more}
+    run |= {"contracts": dict(outcome.contracts)} if outcome.contracts else {}
     report["results"][0] |= {"verdict": outcome.ending.value, "run": run}
     return report

@@ -6,10 +6,11 @@ from interlock.contracts.expressions import Expression, Variable
 from interlock.contracts.judge import Judge
 from interlock.contracts.sources import Sources
 from interlock.contracts.validation import expression_findings
-from interlock.contracts.verdicts import Close, Judgement, Standing, Tally
+from interlock.contracts.verdicts import FAILURES, Close, Judgement, Standing, Tally, summary_of
 
 __all__ = [
     "CALL",
+    "FAILURES",
     "QUESTION",
     "STEP",
     "Action",
@@ -24,4 +25,5 @@ __all__ = [
     "Tally",
     "Variable",
     "expression_findings",
+    "summary_of",
 ]

@@ -17,11 +17,12 @@ _MISFIT = re.compile(
     r"no matching overloads? (?:for '(.+)' applied to '\((.*)\)'|found : (.+?)\((.*)\))", re.I
 )
 _ABSENT = re.compile(r"Key not found in map : (.*)", re.DOTALL)
-_FROM_PYTHON = {
-    **{"and": "&&", "or": "||", "not": "!", "=": "==", "is": "==", "&": "&&", "|": "||"},
-    **{"True": "true", "False": "false", "None": "null", "len": "size", "float": "double", "str": "string"},
-    **{"lower": "lowerAscii", "upper": "upperAscii", "strip": "trim", "any": "exists"},
-}
+_OPERATORS = {"and": "&&", "or": "||", "not": "!", "=": "==", "is": "==", "&": "&&", "|": "||"}
+_FROM_PYTHON = (
+    _OPERATORS
+    | {"True": "true", "False": "false", "None": "null", "len": "size", "float": "double", "str": "string"}
+    | {"lower": "lowerAscii", "upper": "upperAscii", "strip": "trim"}
+)
 _KINDS = {
     **dict.fromkeys(("string", "str"), "a string"),
     **dict.fromkeys(("int", "uint", "double", "float"), "a number"),
@@ -80,7 +81,7 @@ def evaluation_error(complaint: str, text: str) -> ExpressionError:
 
 
 def _is_operator(token: Token) -> bool:
-    return token.kind != "member" and not _FROM_PYTHON.get(token.text, "x").isalpha()
+    return token.kind != "member" and token.text in _OPERATORS
 
 
 def _habit(token: Token) -> ExpressionError:

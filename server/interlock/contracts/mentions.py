@@ -7,18 +7,20 @@ from interlock.contracts.limits import LOOPS
 from interlock.contracts.tokens import Token, tokens_of
 from interlock.topology import Topology
 
-OPERATIONS = (
+_OPERATIONS = (
     *("acquire_lock", "release_lock", "acquire_any", "try_lock", "signal_done", "report_progress"),
     *("send_message", "receive_message", "receive_any", "receive_or_timeout", "poll_channels"),
     *("post_content", "get_content", "read", "commit", "validate", "forget", "confirm", "retract"),
     *("await_final", "choose_tool", "pin_tool", "check_tool", "change_tool", "remove_tool"),
     *("call_tool", "issue", "await_effects", "choose", "take_step", "legal_actions", "next_task"),
+    "chat",  # A call of the model, in OpenTelemetry spans.
 )
-STATUSES = (
+_STATUSES = (
     *("ok", "timeout", "error", "sent", "received", "acquired", "already_held", "released"),
     *("done", "work", "choose"),
 )
-"""Of the steps that contracts see."""
+WORDS = {"operation": _OPERATIONS, "status": _STATUSES}
+"""The values of the fields that are the same in every workspace."""
 
 _FIELDS = ("agent", "tool", "channel", "label", "resource", "operation", "status")
 _EQUALITY = ("==", "!=")
@@ -43,9 +45,13 @@ def names_in(topology: Topology) -> Mapping[str, list[str]]:
         "channel": [channel.id for channel in topology.channels],
         "label": list(dict.fromkeys(label for channel in topology.channels for label in channel.labels)),
         "resource": [each.id for each in (*topology.resources, *topology.stores)],
-        "operation": list(OPERATIONS),
-        "status": list(STATUSES),
+        **{field: list(words) for field, words in WORDS.items()},
     }
+
+
+def is_plain(name: str) -> bool:
+    """Whether it can be written as it is inside both JSON's quotes and CEL's."""
+    return name.isprintable() and not {*name} & {*"'\"\\"}
 
 
 def mentions_in(text: str) -> Iterator[Mention]:

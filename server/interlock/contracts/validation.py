@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from interlock.contracts.actions import QUESTION, STEP
 from interlock.contracts.complaints import ExpressionError
 from interlock.contracts.expressions import Expression, Variable
-from interlock.contracts.mentions import mentions_in, names_in
+from interlock.contracts.mentions import is_plain, mentions_in, names_in
 from interlock.contracts.tokens import tokens_of
 from interlock.core import Code, Edit, Finding, Fix, Note, listed, unknown_name
 from interlock.topology import Contract, ContractKind, Formula, Topology
@@ -51,13 +51,11 @@ def _formula_findings(
     for field, name, start, end in mentions_in(formula.text):
         known = known or names_in(topology)
         if name and name not in known[field]:
-            # A fix writes its text as it is, inside both JSON's quotes and CEL's.
-            plain = [each for each in known[field] if each.isprintable() and not {*each} & {*"'\"\\"}]
             yield unknown_name(
                 _CODES.get(field, Code.UNKNOWN_NAME),
                 f"there is no {field} {quoted(name)}",
                 formula.part(start, end),
-                plain[:_MOST_COMPARED],
+                filter(is_plain, known[field][:_MOST_COMPARED]),
                 name=name,
                 detail=_ADVICE.get(field, "no step could match this"),
             )

@@ -1,5 +1,6 @@
 """What a contract comes to, at one step and over a run."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -22,7 +23,29 @@ class Standing(StrEnum):
         return self if _RANK[self] >= _RANK[other] else other
 
 
+FAILURES = (Standing.VIOLATED, Standing.ERROR)
 _RANK = {standing: rank for rank, standing in enumerate(Standing)}
+
+
+_WORDS = {
+    Standing.VIOLATED: "violated",
+    Standing.ERROR: "could not be evaluated",
+    Standing.PENDING: "undecided when the run was cut off",
+    Standing.UNUSED: "never applied",
+}
+_MOST_NAMED = 6
+
+
+def summary_of(standings: Mapping[str, str]) -> str:
+    """Such as `3 held; 1 never applied (one-refund)`. Empty if there are no contracts."""
+    held = sum(each == Standing.HELD for each in standings.values())
+    parts = [f"{held} held"] * bool(held)
+    for standing, words in _WORDS.items():
+        if ids := [id for id, each in standings.items() if each == standing]:
+            parts.append(
+                f"{len(ids)} {words} ({', '.join(ids[:_MOST_NAMED])}{', ...' * (len(ids) > _MOST_NAMED)})"
+            )
+    return "; ".join(parts)
 
 
 class Close(StrEnum):
@@ -50,7 +73,7 @@ class Judgement:
 
     @property
     def is_failure(self) -> bool:
-        return self.standing in (Standing.VIOLATED, Standing.ERROR)
+        return self.standing in FAILURES
 
     def finding(self) -> Finding:
         """Of a failure."""

@@ -60,6 +60,8 @@ class Mark(StrEnum):
     """It went through only because the mode rejects nothing."""
     LEFT = "left"
     """The agent died or gave up."""
+    CONTRACT = "contract"
+    """A contract is violated at it, or cannot be evaluated."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from interlock.contracts import Standing
+from interlock.contracts import FAILURES
 from interlock.protocol import Workspace
 from interlock.runtime.admission import admit
 from interlock.runtime.monitor import Call, Referee
@@ -14,7 +14,6 @@ from interlock.runtime.operations import Mode
 from interlock.runtime.recording import Reader, Record
 from interlock.runtime.recording.errors import refusal
 
-_FAILURES = (Standing.VIOLATED, Standing.ERROR)
 _PROSE = ("message", "warning")
 
 
@@ -83,6 +82,6 @@ def _substance(record: Record) -> Mapping[str, Any]:
         "fault": record.fault and record.fault.kind,
         **{f"result.{key}": value for key, value in record.result.items() if key not in _PROSE},
         # A contract that is added, and holds, makes no difference.
-        "contracts": {id: each for id, each in record.verdicts.items() if each in _FAILURES},
+        "contracts": {id: each for id, each in record.verdicts.items() if each in FAILURES},
         "findings": [alarm.code for alarm in record.findings],
     }

@@ -54,7 +54,7 @@ export interface Step {
   /** The step is not the agent's doing, but a fault that a stress test injected. */
   fault?: Fault | null;
   /** In a recording: the monitor rejected it; would have, but only observes; or the agent died or gave up. */
-  mark?: "rejected" | "observed" | "left" | null;
+  mark?: "rejected" | "observed" | "left" | "contract" | null;
   changes: [name: string, value: string][];
 }
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from interlock.contracts import Action, Close, Impact
 from interlock.protocol.acts import Act
-from interlock.runtime.operations import OPERATIONS
 from interlock.runtime.recording.format import END, RUNNING, WAITING, Decision, Record
 
+_HAPPENINGS = frozenset(("tool_reply", "expire", "policy", "leave", "stop", END))
 _IN_VAIN = frozenset(("timeout", "error", "none", "busy", "gone", "not_found"))
 _OF_OUTCOME = {"ok": "ok", "timeout": "timeout", "no_effect": "timeout"}
 
@@ -25,7 +26,7 @@ class Actions:
 
     def see(self, record: Record) -> Action | None:
         operation, status = record.operation, record.status
-        if operation not in OPERATIONS and record.decision is not Decision.REJECTED:
+        if operation in _HAPPENINGS and record.decision is not Decision.REJECTED:
             return self._of_happening(record)
         if status == WAITING or record.repeats is not None:
             return None
@@ -70,10 +71,11 @@ class Actions:
             begun = self.running.get(record.step - 1)
             is_its_own = begun and (begun.agent, begun.operation) == (record.agent, Act.ISSUE)
             return record.step - 1 if is_its_own and record.status == "issued" else None
-        wanted = record.agent, record.operation
-        return next(
-            (step for step, each in self.running.items() if (each.agent, each.operation) == wanted), None
-        )
+        own = record.agent, record.operation
+        for step in chain(record.links, self.running):
+            if (begun := self.running.get(step)) and (begun.agent, begun.operation) == own:
+                return step
+        return None
 
     def _ended(self, start: int, step: int, status: str, value: Any) -> Action:
         is_ok = status == "ok"

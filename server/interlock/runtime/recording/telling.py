@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from interlock.check.story import Story, first_line
+from interlock.contracts import FAILURES, summary_of
 from interlock.core import Code, Mark, Severity, Source, Span, Step, Trace, Wait, counted, listed
 from interlock.protocol import Protocol, Workspace, analyse
 from interlock.report import Caption, Tone
@@ -142,6 +143,8 @@ class Narrator:
             if earlier is not None:
                 steps[earlier] = replace(steps[earlier], then=span)
             mark = Mark.LEFT if record.operation == "leave" else _MARKS.get(record.decision)
+            if not mark and any(verdict in FAILURES for verdict in record.verdicts.values()):
+                mark = Mark.CONTRACT
             text = words_of(record, next((started[link] for link in record.links if link in started), ""))
             step = Step(
                 agent, record.operation, span, text, events.of(record, span), record.changes, mark=mark
@@ -166,6 +169,8 @@ class Narrator:
         detail = listed(f"{counted(count, 'call')} {decision}" for count, decision in marked)
         if self._end is None:
             return Caption(Tone.OPEN, "unfinished", "The run has not ended, or was cut off", detail)
+        if contracts := summary_of(self._end.verdicts):
+            detail = "\n".join(filter(None, (detail, f"Contracts: {contracts}")))
         if isinstance(unfinished := self._end.result.get("unfinished"), dict):
             reasons = (f"{agent} did not finish: {reason}" for agent, reason in unfinished.items())
             return Caption(Tone.WARNING, self._end.status, "; ".join(reasons), detail)

@@ -1,10 +1,11 @@
 """One record in words, which follow its agent's name. Any record that the reader accepts has some."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from interlock.check.acts import plainly
+from interlock.contracts import FAILURES
 from interlock.core import Code, listed
 from interlock.protocol.acts import Act
 from interlock.runtime.recording.format import END, RUNNING, WAITING, Decision, Record
@@ -31,6 +32,7 @@ def words_of(record: Record, tool: str = "") -> str:
         text = f"repeats the call of step {record.repeats}" if record.repeats else _done(record, tool)
     remarks = [record.reason] * bool(record.reason)
     remarks += (alarm.message for alarm in record.findings if alarm.message not in record.reason)
+    remarks += _repeated_failures(record) if record.agent else ()
     remarks += [f"it declines its task: {record.refusal}"] * bool(record.refusal)
     text += " (untrusted input)" * record.untrusted
     text += f" (fault: {record.fault.kind})" if record.fault else ""
@@ -53,6 +55,13 @@ def value_of(record: Record) -> str:
         return _shown({"label": result["label"], **fields} if isinstance(fields, dict) else result["label"])
     name = "key" if "tool" in result else "value"
     return _shown(result[name]) if name in result else ""
+
+
+def _repeated_failures(record: Record) -> Iterator[str]:
+    """Only a contract's first violation, and first error, is a finding."""
+    for id, verdict in record.verdicts.items():
+        if verdict in FAILURES and not any(f"contract {id} " in each.message for each in record.findings):
+            yield f"the contract {id} {'is violated' if verdict == 'violated' else 'cannot be evaluated'} again"
 
 
 def _done(record: Record, tool: str) -> str:
