@@ -14,12 +14,10 @@ from interlock.runtime.claude.team import Team
 from interlock.runtime.monitor import Monitor, Outcome, Referee
 from interlock.runtime.monitor.veil import task_setting
 from interlock.runtime.operations import Mode
-from interlock.runtime.prompts import prompts_folder, prompts_for
+from interlock.runtime.prompts import prompts_for, task_file
 from interlock.runtime.recording import END, RUNNING, Header, Record, Writer
 from interlock.runtime.recording.words import target_of, words_of
 from interlock.runtime.toolbox import Toolbox
-
-_TASK_FILE = "description.md"
 
 
 def team_for(
@@ -28,7 +26,7 @@ def team_for(
     """Says on standard error which of the user's files it takes up. Raises FindingError."""
     terminal = Terminal(stderr=True)
     prompts = prompts_for(admission, folder, mode, terminal.say)
-    described = prompts_folder(folder).with_name(_TASK_FILE)
+    described = task_file(folder)
     if task is None and (task := read_text(described)):
         terminal.say(f"The task is {described}")
     try:

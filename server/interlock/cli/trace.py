@@ -8,13 +8,14 @@ import typer
 
 from interlock.check import Engine, Options, check
 from interlock.cli.output import print_plain
+from interlock.cli.pages import PageFile
 from interlock.cli.paths import require_workspace
 from interlock.cli.render import ResultView, show_refusal, show_remarks
 from interlock.cli.spinner import Spinner
 from interlock.cli.status import ExitStatus
 from interlock.cli.stress import require_budget
 from interlock.cli.terminal import Terminal
-from interlock.core import Code, Control, Finding, FindingError, Source, Trace, Verdict, counted
+from interlock.core import Control, FindingError, Trace, Verdict, counted
 from interlock.protocol import CONFIG_FILE, SPEC_FILE, TOPOLOGY_FILE, read_workspace
 from interlock.report import Caption, caption_of
 from interlock.report.html import SIGNATURE, as_html
@@ -64,7 +65,7 @@ def trace(
             print_plain(text.rstrip("\n"))
             return
         output = output or Path("trace.html")
-        _write(output, text)
+        PageFile(output, SIGNATURE, "a trace", "--output").write(text)
     except FindingError as error:
         show_refusal(error.finding, path)
         raise typer.Exit(ExitStatus.INVALID) from None
@@ -96,21 +97,3 @@ def _schedule(folder: Path, options: Options, budget: int | None) -> tuple[Trace
     terminal.say("There is no schedule to show, so nothing was written.")
     verdict = result.verdict
     raise typer.Exit(ExitStatus.SUCCESS if verdict is Verdict.VERIFIED else ExitStatus[verdict.name])
-
-
-def _write(file: Path, text: str) -> None:
-    """Replaces only an earlier trace, so that a slip in the name loses nothing."""
-    try:
-        if file.is_file() and file.stat().st_size and not _is_a_trace(file):
-            problem, advice = "already exists, and is not a trace", "remove it, or name another with --output"
-        else:
-            file.write_bytes(text.encode("utf-8", "replace"))
-            return
-    except OSError as error:
-        problem, advice = f"cannot be written: {error.strerror}", "name another file with --output"
-    raise FindingError(Finding(Code.UNWRITABLE, f"{file} {problem}", Source("", "").span(), advice))
-
-
-def _is_a_trace(file: Path) -> bool:
-    with file.open("rb") as opened:
-        return SIGNATURE.encode() in opened.read(100)

@@ -49,8 +49,12 @@ def tool_ids(topology: Topology) -> list[str]:
 
 def load_toolbox(path: Path, topology: Topology, timeout: float = TOOL_TIMEOUT) -> Toolbox:
     """Runs the file, which must have a function for each tool that `ir.json` names. Raises FindingError."""
+    return toolbox_of(imported(path), path, topology, timeout)
+
+
+def toolbox_of(module: ModuleType, path: Path, topology: Topology, timeout: float = TOOL_TIMEOUT) -> Toolbox:
     toolbox, declared = {}, {tool.id for tool in topology.tools}
-    for name, function in functions_in(imported(path), path, topology).items():
+    for name, function in functions_in(module, path, topology).items():
         try:
             toolbox[name] = _tool(name, function, timeout, has_key=name in declared)
         except Exception as error:

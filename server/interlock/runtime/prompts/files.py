@@ -90,6 +90,10 @@ def prompts_folder(workspace: Path) -> Path:
     return Path(os.path.normpath(workspace / ".." if is_spec else workspace)) / "prompts"
 
 
+def task_file(workspace: Path) -> Path:
+    return prompts_folder(workspace).with_name("description.md")
+
+
 def save_prompts(folder: Path, prompts: Mapping[str, str]) -> list[PromptFile]:
     """Raises FindingError. Nothing is written unless every file can be read."""
     by_name: dict[str, str] = {}
