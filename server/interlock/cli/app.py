@@ -16,6 +16,7 @@ COMMANDS = (
     "run",
     "serve",
     "replay",
+    "audit",
     "repair",
     "new",
     "scaffold",

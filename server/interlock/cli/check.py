@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -14,8 +14,8 @@ from interlock.check import Engine, Options
 from interlock.check import check as check_workspace
 from interlock.cli.output import print_plain
 from interlock.cli.paths import require_workspace
-from interlock.cli.status import ExitStatus
-from interlock.core import Control, Result, Severity, Verdict
+from interlock.cli.status import exit_status
+from interlock.core import Control, Result, Verdict
 from interlock.protocol import SPEC_FILE, find_workspaces, read_workspace
 from interlock.report import as_json, as_sarif, failed
 
@@ -56,7 +56,7 @@ def check(
         print_plain(json.dumps(report, indent=2))
     else:
         results = _check_aloud(targets, options)
-    raise typer.Exit(_exit_status(results.values(), strict=strict))
+    raise typer.Exit(exit_status(results.values(), strict=strict))
 
 
 def _targets(paths: Iterable[Path]) -> list[Path]:
@@ -106,13 +106,3 @@ def _is_worth_showing_early(first: Result) -> bool:
     """Giving up is no verdict, and after a fault that TLC has shown there is nothing to wait for."""
     ends_the_check = first.engines[0].name == Engine.TLC and first.verdict is Verdict.VIOLATED
     return first.verdict is not Verdict.INCONCLUSIVE and not ends_the_check
-
-
-def _exit_status(results: Collection[Result], *, strict: bool) -> ExitStatus:
-    verdicts = {result.verdict for result in results}
-    warned = any(finding.severity is Severity.WARNING for result in results for finding in result.findings)
-    if Verdict.INVALID in verdicts:
-        return ExitStatus.INVALID
-    if Verdict.VIOLATED in verdicts or (strict and warned):
-        return ExitStatus.VIOLATED
-    return ExitStatus.INCONCLUSIVE if Verdict.INCONCLUSIVE in verdicts else ExitStatus.SUCCESS

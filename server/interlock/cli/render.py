@@ -58,11 +58,15 @@ class ResultView:
             terminal.show([*finding_lines(finding, self._folder, terminal), Text()])
 
     def _show(self, result: Result, lead: str, remark: str) -> None:
-        terminal = self._terminal
         self.show_findings(result)
-        verdict = terminal.styled(result.verdict, _VERDICT_STYLES[result.verdict])
-        line = Text(lead) + verdict + terminal.styled(f": {self._folder}")
-        terminal.show(terminal.wrapped(line + terminal.styled(f" ({remark})", "dim")))
+        self._terminal.show(verdict_line(result.verdict, str(self._folder), remark, self._terminal, lead))
+
+
+def verdict_line(
+    verdict: Verdict, subject: str, remark: str, terminal: Terminal, lead: str = ""
+) -> list[Text]:
+    line = Text(lead) + terminal.styled(verdict, _VERDICT_STYLES[verdict]) + terminal.styled(f": {subject}")
+    return terminal.wrapped(line + terminal.styled(f" ({remark})", "dim"))
 
 
 def show_tally(results: Collection[Result], terminal: Terminal) -> None:

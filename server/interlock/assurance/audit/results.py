@@ -9,7 +9,7 @@ from interlock.core import Code, Finding, Result, Span, Verdict
 
 @dataclass(frozen=True, slots=True)
 class Violation:
-    """The first of its kind: those that differ only in their step are counted in `times`."""
+    """The first of its kind. Those like it that are not listed are counted in `times`."""
 
     step: int
     agent: str
@@ -83,6 +83,8 @@ class RunAudit:
     """How many times an agent declined its task."""
     decisions: Mapping[str, int] = field(default_factory=dict)
     """Of the policies, by action."""
+    blind_spots: Mapping[str, str] = field(default_factory=dict)
+    """Why each of `result.unchecked` is."""
 
     @property
     def name(self) -> str:

@@ -1,0 +1,71 @@
+"""Tells a recording from spans, and both from any other file."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from interlock.assurance.audit.auditor import Auditor
+from interlock.assurance.audit.otlp import traced_runs
+from interlock.assurance.audit.recorded import RecordedRun
+from interlock.assurance.audit.results import RunAudit
+from interlock.assurance.audit.rules import rules_in
+from interlock.assurance.audit.runs import Run
+from interlock.core import CancelledError, Control, Source
+from interlock.protocol import TOPOLOGY_FILE
+from interlock.report import failed
+from interlock.runtime.recording.errors import refusal
+from interlock.runtime.recording.format import FORMAT
+from interlock.topology import Topology
+
+_HEAD = 4096
+_NO_RULES = Topology(Source(TOPOLOGY_FILE, "{}"), (), (), (), {})
+_OTLP = re.compile(r'\A[\s\[]*\{(\s*"\w+"\s*:\s*"[^"]*"\s*,)*\s*"(resource(Spans|Logs|Metrics)|batches)"')
+_AS_OTLP = "export the spans as OTLP JSON, as the Collector's file exporter writes it"
+_OTHERS = {
+    '"trace_id"': ("has spans, but not in OTLP JSON", _AS_OTLP),
+    '"traceID"': ("has spans, but not in OTLP JSON", _AS_OTLP),
+    '"traceId"': ("has spans, but not under resourceSpans as in OTLP JSON", _AS_OTLP),
+    '"resource_spans"': ("has keys such as resource_spans, where OTLP JSON has resourceSpans", _AS_OTLP),
+    "\x0cservice.name\x12": ("is OTLP in its binary form", _AS_OTLP),
+}
+_PACKED = (b"\x1f\x8b", b"PK\x03\x04", b"\x28\xb5\x2f\xfd")
+
+
+def audit(path: Path, against: Source | None = None, control: Control | None = None) -> list[RunAudit]:
+    """One for each run in the file. `against` is an `ir.json`. Raises only `CancelledError`."""
+    control = control or Control()
+    try:
+        return [Auditor(run).audit(control) for run in runs_in(path, against, control)]
+    except CancelledError:
+        raise
+    except Exception as error:
+        return [RunAudit(path, failed(error, ""))]
+
+
+def runs_in(path: Path, against: Source | None, control: Control) -> Iterator[Run]:
+    """Raises `FindingError`."""
+    topology = rules_in(against) if against else None
+    if holds_spans(path):
+        yield from traced_runs(path, topology or _NO_RULES, control)
+        return
+    data, text = _head(path)
+    if data and FORMAT not in text and not data.startswith(_PACKED):  # The reader has words for those.
+        neither = "is neither a recording nor OTLP JSON", "`interlock run --record FILE` writes a recording"
+        raise refusal(path, *next((words for sign, words in _OTHERS.items() if sign in text), neither))
+    yield RecordedRun(path, topology)
+
+
+def holds_spans(path: Path) -> bool:
+    return bool(_OTLP.match(_head(path)[1]))
+
+
+def _head(path: Path) -> tuple[bytes, str]:
+    """Empty if it is no file that can be read."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                data = file.read(_HEAD)
+            return data, data.decode(json.detect_encoding(data), "replace")
+    return b"", ""

@@ -1,0 +1,79 @@
+"""What the monitor said of a run, where no other watcher finds it from the steps."""
+
+from collections.abc import Callable
+
+from interlock.assurance.audit.breaches import Breach, Report, Watcher, breach_at
+from interlock.assurance.audit.deeds import Deed
+from interlock.core import Code, Verdict
+from interlock.runtime.recording import END, Alarm, Decision, Record
+from interlock.topology import Topology
+from interlock.topology.model import ANOMALIES
+
+_CODES = {code.value: code for code in Code}
+_FOUND_AFRESH = (*ANOMALIES, Code.CONTRACT_VIOLATED, Code.CONTRACT_ERROR)
+_OFF_PROTOCOL = ("protocol_violation", "out_of_order", "cannot_terminate", "correction_limit")
+
+
+class MonitorsWord(Watcher):
+    """It sees each step last. `is_explained` says whether another watcher has reported on a step."""
+
+    def __init__(self, report: Report, topology: Topology, is_explained: Callable[[int], bool]) -> None:
+        super().__init__(report)
+        self._is_explained = is_explained
+        self._rules = {policy.id: policy.span for policy in topology.policies}
+        self._last_input = 0
+        self._last_agent = ""
+        self._lost: dict[str, int] = {}
+        """The agents whose last call met the limit on corrections."""
+        self.unknown: set[str] = set()
+        """The codes of a later release."""
+
+    def see(self, deed: Deed) -> None:
+        record = deed.record
+        if not record.derived:
+            self._last_input, self._last_agent = record.step, record.agent
+        for alarm in record.findings:
+            self._alarm(alarm, record)
+        if deed.is_rejected:
+            self._rejected(deed)
+        elif record.decision is Decision.OBSERVED and not self._is_explained(record.step):
+            if (
+                deed.is_done
+                and not (record.derived and "tool" in record.result and not deed.tool)
+                or deed.tool
+            ):
+                message = f"{record.agent} leaves the protocol: {record.reason}"
+                self.report(breach_at(deed, Code.OFF_PROTOCOL, message))
+        elif self._lost and record.operation not in ("leave", "legal_actions"):
+            self._lost.pop(record.agent, None)
+            for agent, step in self._lost.items() if record.operation == END else ():
+                message = (
+                    f"{agent} is corrected again and again, and never finds its way back to the protocol"
+                )
+                self.report(Breach(Code.COORDINATION_COLLAPSE, step, agent, message))
+
+    def _alarm(self, alarm: Alarm, record: Record) -> None:
+        if (code := _CODES.get(alarm.code)) is None:
+            self.unknown.add(alarm.code)
+        elif code not in _FOUND_AFRESH and record.result.get("error") != code or alarm.waits:
+            # A deadlock is recorded after the call that brought it about.
+            step, agent = (self._last_input, self._last_agent) if alarm.waits else (record.step, record.agent)
+            detail = "\n".join(f"{each.agent} {each.text}" for each in alarm.waits) or alarm.detail
+            self.report(Breach(code, step, agent, alarm.message, alarm.message, detail=detail))
+
+    def _rejected(self, deed: Deed) -> None:
+        record, error = deed.record, str(deed.record.result.get("error"))
+        if error == "correction_limit":
+            self._lost.setdefault(record.agent, record.step)
+        code = _CODES.get(error, Code.OFF_PROTOCOL if error in _OFF_PROTOCOL else None)
+        if self._is_explained(record.step):
+            return
+        if record.policy and record.policy.stops:
+            rule = self._rules.get(record.policy.rules[-1]) if record.policy.rules else None
+            self.report(
+                breach_at(
+                    deed, Code.BLOCKED_ATTEMPT, f"{record.agent} calls {deed.tool}", deed.tool, rule=rule
+                )
+            )
+        elif code is Code.OFF_PROTOCOL or (code and code.verdict is Verdict.VIOLATED):
+            self.report(breach_at(deed, code, f"{record.agent} tries {record.operation}", record.operation))
