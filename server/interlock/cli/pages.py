@@ -1,4 +1,4 @@
-"""A file that a command writes replaces only an earlier one of its kind, so a slip in the name loses nothing."""
+"""A command replaces only a file of its own kind, so that a slip in the name loses nothing."""
 
 from dataclasses import dataclass
 from pathlib import Path

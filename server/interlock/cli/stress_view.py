@@ -1,6 +1,6 @@
 """A stress test's result, laid out for a person."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from rich.text import Text
@@ -58,6 +58,10 @@ def _table(
         [Text(target, "cyan"), *(cells.get((kind, target), Text("ruled out", "dim")) for kind in kinds)]
         for target in targets
     )
+    yield from aligned(rows)
+
+
+def aligned(rows: Sequence[Sequence[Text]]) -> Iterator[Text]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         padded = (
