@@ -13,15 +13,13 @@ from interlock.assurance.audit.rules import rules_in
 from interlock.assurance.metrics import SIGNATURE, measure, metrics_json, metrics_page
 from interlock.cli.audit_view import show_audits
 from interlock.cli.output import print_plain
-from interlock.cli.pages import require_writable, write_page
+from interlock.cli.pages import PageFile
 from interlock.cli.paths import require_workspace
 from interlock.cli.render import show_refusal
 from interlock.cli.status import ExitStatus, exit_status
 from interlock.cli.terminal import Terminal
 from interlock.core import FindingError, Source
 from interlock.protocol import read_workspace
-
-_PAGE = SIGNATURE, "an audit's report", "--html"
 
 
 def audit(
@@ -43,9 +41,10 @@ def audit(
     Exits 0 if clean, 1 if violated, 2 if invalid and 3 if only a part of a run is there.
     """
     rules = _rules_at(against) if against else None
+    page = PageFile(html, SIGNATURE, "an audit's report", "--html") if html else None
     try:
-        if html:
-            require_writable(html, *_PAGE)
+        if page:
+            page.check()
         once = {os.path.realpath(file): file for file in files}
         runs = [run for file in once.values() for run in audit_file(file, rules)]
         metrics = measure(runs)
@@ -53,8 +52,8 @@ def audit(
             print_plain(json.dumps(audits_json(runs) | {"metrics": metrics_json(metrics)}, indent=2))
         else:
             show_audits(runs, metrics)
-        if html:
-            write_page(html, metrics_page(metrics), *_PAGE)
+        if page:
+            page.write(metrics_page(metrics))
             Terminal(stderr=True).say(f"Wrote {html}")
     except FindingError as error:
         show_refusal(error.finding, html or Path())
