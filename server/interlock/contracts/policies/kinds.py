@@ -11,9 +11,12 @@ _PHONE = re.compile(
     r"\+\d(?:[\s.()-]{0,2}\d){7,14}(?!\d)"  # With a country code
     r"|(?<!\d)(?:1[\s.-]?)?(?:\(\d{3}\)\s?|\d{3}[\s.-])\d{3}[\s.-]\d{4}(?!\d)"  # North American
 )
-_DIGIT_GROUPS = re.compile(r"\d++(?:[\s-]\d++)*+")
+_DIGIT_GROUPS = re.compile(r"\d{3,}+(?:[\s-]\d{3,}+)*+")
 _DIGITS = re.compile(r"\d+")
 _CARD_LENGTHS = range(13, 20)
+_MOST_GROUPS = 6
+_CARD_STARTS = range(2, 7)
+"""So a time in milliseconds, which starts with 1, is none."""
 
 
 def matches(pattern: re.Pattern[str]) -> Callable[[str], Iterator[Stretch]]:
@@ -26,9 +29,9 @@ def _cards(text: str) -> Iterator[Stretch]:
         groups = list(_DIGITS.finditer(text, *run.span()))
         for index, first in enumerate(groups):
             digits = ""
-            for last in groups[index : index + _CARD_LENGTHS[-1]]:
+            for last in groups[index : index + _MOST_GROUPS]:
                 digits += last[0]
-                if len(digits) in _CARD_LENGTHS and _passes_luhn(digits):
+                if len(digits) in _CARD_LENGTHS and int(digits[0]) in _CARD_STARTS and _passes_luhn(digits):
                     yield first.start(), last.end()
 
 

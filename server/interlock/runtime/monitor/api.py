@@ -286,7 +286,7 @@ class Monitor:
 
     async def _reply_of(self, start: Record) -> dict[str, Any]:
         tool, arguments = self._tools[start.arguments["tool_id"]], start.arguments.get("arguments") or {}
-        return await reply_of(tool, revealed(arguments), revealed(start.result.get("key")))
+        return await reply_of(tool, revealed(arguments), self._veil.real_key(start.result.get("key")))
 
     async def _run_tool(self, start: Record) -> None:
         reply = self._veil.reply(await self._reply_of(start), start.policy.rules if start.policy else ())

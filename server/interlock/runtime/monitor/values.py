@@ -27,8 +27,10 @@ def from_json(data: Any) -> Value:
     match data:
         case bool():
             return truth(data)
-        case int() | str():
+        case int():
             return data
+        case str():
+            return str(data)  # A mask must leave its real value behind.
         case list():
             return tuple(map(from_json, data))
         case dict():

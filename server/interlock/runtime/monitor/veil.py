@@ -1,6 +1,7 @@
 """Masks every input before the referee sees it, so that no record, finding or message can hold its data."""
 
 import hashlib
+import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -30,6 +31,7 @@ class Veil:
         self.has_masks, self._all = bool(masks), joined(masks)
         self._workspace = protocol.topology.source.text, protocol.algorithm.header.source.text
         self._masker = Masker(step)
+        self._keys: dict[str, Any] = {}
 
     def hidden(self, value: Any) -> Any:
         return self._masker.hidden(value, self._all) if self.has_masks else value
@@ -39,6 +41,8 @@ class Veil:
         if not self.has_masks:
             return call
         call = self._call(call)
+        if (key := call.arguments.get("key")) != revealed(key):
+            self._keys[json.dumps(key, sort_keys=True)] = key
         first = earlier(call.agent, call.call_id)
         is_resumed = first and revealed(first.arguments) == first.arguments
         if first and is_resumed and are_alike(first.arguments, call.arguments):
@@ -63,6 +67,10 @@ class Veil:
             claims=tuple(map(self._claim, call.claims)),
             refusal=self.hidden(call.refusal),
         )
+
+    def real_key(self, key: Any) -> Any:
+        """The protocol's state has only the mask of an effect's key, which to a service would name another."""
+        return revealed(self._keys.get(json.dumps(key, sort_keys=True), key))
 
     def for_tool(self, arguments: Mapping[str, Any], rules: Iterable[str]) -> Any:
         return self._masked(arguments, (self._rules[rule].mask for rule in rules))
