@@ -8,14 +8,29 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from interlock.assurance.stress.regression import assert_contained
     from interlock.core import FindingError
     from interlock.runtime.monitor import Agent, Monitor, NoEffectError, Outcome, Question
     from interlock.runtime.recording import Claim
 
-__all__ = ["Agent", "Claim", "FindingError", "Monitor", "NoEffectError", "Outcome", "Question", "__version__"]
+__all__ = [
+    "Agent",
+    "Claim",
+    "FindingError",
+    "Monitor",
+    "NoEffectError",
+    "Outcome",
+    "Question",
+    "__version__",
+    "assert_contained",
+]
 __version__ = "0.1.0"
 
-_HOMES = {"FindingError": "core", "Claim": "runtime.recording"}
+_HOMES = {
+    "FindingError": "core",
+    "Claim": "runtime.recording",
+    "assert_contained": "assurance.stress.regression",
+}
 
 
 def __getattr__(name: str) -> object:

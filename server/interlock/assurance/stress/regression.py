@@ -52,8 +52,7 @@ def assert_contained(
     is_forced, mode = header.settings["stress"].get("forced") is True, Mode(header.mode)
     admission = admit(read_workspace(folder), force=is_forced)
     _check_names(path, header.faults, admission.protocol.topology)
-    files = (Path(each) if each else None for each in (agents, tools))
-    team = team_named("python" if agents else name, admission, folder, mode, *files)
+    team = team_named(name, admission, folder, mode, _file(agents), _file(tools))
     try:
         trial = Bench(admission, team, own_task(folder) if task is None else task, mode, seed).run(
             header.faults
@@ -67,9 +66,14 @@ def assert_contained(
         warnings.warn(f"the run no longer has a place for {fault_words(fault)}", stacklevel=2)
 
 
+def _file(given: _Path | None) -> Path | None:
+    return Path(given) if given else None
+
+
 def _check_names(path: Path, faults: Schedule, topology: Topology) -> None:
     """After a rename no fault would strike, and the test would pass for nothing."""
-    known = {"", *tool_ids(topology), *(each.id for each in (*topology.agents, *topology.stores))}
+    known = {"", *tool_ids(topology), *(each.id for each in topology.agents)}
+    known |= {each.id for each in topology.stores}
     for name in (name for fault in faults for name in (fault.agent, fault.target) if name not in known):
         raise _refusal(path, f"has a fault of {name}, which ir.json no longer has", "stress the team again")
 
