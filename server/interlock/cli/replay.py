@@ -43,7 +43,7 @@ def replay(
     except FindingError as error:
         show_refusal(error.finding, folder if error.finding.span.source.name else file)
         raise typer.Exit(ExitStatus.INVALID) from None
-    show_remarks(file, reader.remarks)
+    show_remarks(file, [*reader.remarks, *again.remarks])
     terminal = Terminal()
     if difference:
         terminal.show(map(terminal.styled, _lines_of(difference)))

@@ -13,8 +13,10 @@ from interlock.runtime.monitor import Call, Referee
 from interlock.runtime.operations import Mode
 from interlock.runtime.recording import Reader, Record
 from interlock.runtime.recording.errors import refusal
+from interlock.topology import read_topology
 
 _PROSE = ("message", "warning")
+_OLD_RULINGS = "the policies have changed, but a replay keeps the recorded rulings, and so does not test them"
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +52,9 @@ class Replay:
         self.referee = Referee(protocol, header.mode, header.settings)
         self.owed = deque[Record]()
         """What the last input caused, and the recording does not hold."""
+        recorded = read_topology(header.workspace().topology)[0] if workspace else protocol.topology
+        has_new_rules = recorded and recorded.policies != protocol.topology.policies
+        self.remarks = [_OLD_RULINGS] if has_new_rules else []
 
     def first_difference(self, records: Iterable[Record]) -> Difference | None:
         for recorded in records:

@@ -34,7 +34,7 @@ class Mask:
 @dataclass(frozen=True, slots=True)
 class Policy:
     id: str
-    span: Span
+    span: Span = field(compare=False)
     action: Action
     tools: tuple[str, ...] = ()
     """With none, it is about every tool."""

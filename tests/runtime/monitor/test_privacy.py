@@ -46,10 +46,6 @@ def test_an_agent_cannot_call_the_own_tool_of_another(mode):
     t = Table(protocol, mode, {"tools": ["inbox", "clock"]})
     t.ann.call_tool("inbox")
     t.bob.call_tool("inbox")
-    assert [each.decision for each in t.records] == [
-        "accepted",
-        "observed" if mode == "observe" else "rejected",
-    ]
-    if mode != "observe":
-        t.bob.call_tool("clock")
-        assert [each.arguments["tool_id"] for each in t.running] == ["inbox", "clock"]
+    assert [each.decision for each in t.records] == ["accepted", "rejected"]
+    t.bob.call_tool("clock")
+    assert [each.arguments["tool_id"] for each in t.running] == ["inbox", "clock"]

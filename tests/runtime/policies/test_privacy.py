@@ -82,7 +82,7 @@ async def test_no_way_leads_into_the_recording_or_the_log(desk, caplog, mode):
     ask, approvers = rule("escalate", "note", when="has(args.ask)"), {"person": lambda _: fail()}
     async with desk.open(PRIVATE, ask, mode=mode, approvers=approvers, **parts) as monitor:
         outcome = await monitor.run({"a": clerk, "b": lambda agent: agent.report_progress("idle")})
-    assert "a died" in caplog.text and "which a issued, failed" in caplog.text and outcome.findings
+    assert all(["a died" in caplog.text, "which a issued, failed" in caplog.text, outcome.findings])
     assert "ada@" not in desk.path.read_text()
     assert_clean(desk.path.read_text(), caplog.text, repr(outcome))
 

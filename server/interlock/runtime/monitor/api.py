@@ -7,11 +7,8 @@ import traceback
 import warnings
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
-
-from pydantic import TypeAdapter, ValidationError
 
 from interlock.contracts.policies import revealed
 from interlock.core import Code, Finding, FindingError, listed
@@ -22,19 +19,18 @@ from interlock.runtime.monitor.agent import Agent
 from interlock.runtime.monitor.approvals import Approvers, check_approvers
 from interlock.runtime.monitor.calls import Call, Happening, Outcome, RejectionError, Reply, ToolOutcome
 from interlock.runtime.monitor.guard import Guard
+from interlock.runtime.monitor.intake import call_from
 from interlock.runtime.monitor.referee import Referee
 from interlock.runtime.monitor.tools import Tools, check_tools, is_cancellation, problem_with, reply_of
 from interlock.runtime.monitor.veil import Veil, task_setting
-from interlock.runtime.operations import NOTES_SCHEMA, Mode
-from interlock.runtime.recording import END, RUNNING, Claim, Header, Record, Writer, as_recorded
+from interlock.runtime.operations import Mode
+from interlock.runtime.recording import RUNNING, Header, Record, Writer
 
 DEFAULT_TIMEOUT = 30.0
 
 _GRACE = 1.0
 """The seconds in which an agent that did not finish can take in that the run has ended."""
 _LOG = logging.getLogger("interlock")
-_RESERVED = (*Happening, END)
-_NOTE_TYPES = {"call_id": str, "claims": list, "untrusted": bool, "refusal": str}
 
 
 class Monitor:
@@ -141,7 +137,7 @@ class Monitor:
         """An agent's calls are taken one at a time, in the order in which they were made."""
         await asyncio.sleep(0)  # Or an agent that polls would keep the others from running.
         try:
-            call = _call(agent, operation, arguments)
+            call = call_from(agent, operation, arguments)
             async with self._turns[agent]:
                 reply = await self._missed_reply(call) or await self._reply(call)
         except RejectionError as rejection:
@@ -326,28 +322,3 @@ async def _live(
         agent.leave(f"it raised {type(error).__name__}: {error}")
     else:
         agent.leave("it returned without calling signal_done")
-
-
-def _call(agent: str, operation: object, given: object) -> Call:
-    """Raises `RejectionError` for what no record could hold."""
-    if not isinstance(operation, str) or operation in _RESERVED:
-        raise RejectionError("bad_call", f"there is no operation {operation}")
-    if not isinstance(given, Mapping):
-        raise RejectionError("bad_call", "the arguments must be a JSON object")
-    if isinstance(claims := given.get("claims"), list | tuple):
-        given = {**given, "claims": [asdict(each) if isinstance(each, Claim) else each for each in claims]}
-    try:
-        arguments = as_recorded(dict(given))
-    except ValueError as error:
-        raise RejectionError("bad_call", f"the arguments are not JSON: {error}") from None
-    notes = {name: value for name in NOTES_SCHEMA if (value := arguments.pop(name, None)) is not None}
-    for name, value in notes.items():
-        if not isinstance(value, _NOTE_TYPES[name]):
-            raise RejectionError("bad_call", f"{name} must be a JSON {NOTES_SCHEMA[name]['type']}")
-    if "claims" in notes:
-        try:
-            notes["claims"] = TypeAdapter(tuple[Claim, ...]).validate_python(notes["claims"])
-        except ValidationError:
-            message = "each claim must have a text, and may have sources: step numbers or strings"
-            raise RejectionError("bad_call", message) from None
-    return Call(agent, operation, arguments, **notes)

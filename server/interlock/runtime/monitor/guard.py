@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -77,32 +78,21 @@ class Guard:
             return self._ending(review, ruling)
         arguments = self._veil.for_tool(judgement.arguments, ruling.rules)
         is_changed = json.dumps(arguments) != json.dumps(revealed(review.arguments))
-        if is_changed and (
-            problem := problem_with(self._referee.protocol, self._tools, review.tool, arguments)
-        ):
-            return self._ending(
-                review, replace(ruling, action=Action.BLOCK, reason=f"once rewritten, {problem}")
-            )
+        problem = is_changed and problem_with(self._referee.protocol, self._tools, review.tool, arguments)
+        if problem:
+            return self._ending(review, Ruling(Action.BLOCK, ruling.rules, f"once rewritten, {problem}"))
         for rule in (each for each in judgement.rules if each.action is Action.ESCALATE):
             ruling = replace(ruling, approved=True)
             if (asked := (rule.id, json.dumps(arguments))) not in case.approved:
-                question = Question(
-                    review.call.agent,
-                    review.tool,
-                    revealed(arguments),
-                    rule.id,
-                    rule.reason,
-                    self._is_tainted(review),
-                )
+                about = review.call.agent, review.tool, deepcopy(arguments)
+                question = Question(*about, rule.id, rule.reason, self._is_tainted(review))
                 case.ruling, case.asking = ruling, asyncio.create_task(self._ask(case, rule, question, asked))
                 return None
         return self._ending(review, ruling, arguments if is_changed else None)
 
     def _ending(self, review: Review, ruling: Ruling, arguments: Mapping[str, Any] | None = None) -> Call:
-        hidden = self._veil.hidden
-        return review.ended_by(
-            replace(ruling, reason=str(hidden(ruling.reason))), arguments=hidden(arguments)
-        )
+        ruling = replace(ruling, reason=self._veil.hidden(ruling.reason))
+        return review.ended_by(ruling, arguments=self._veil.hidden(arguments))
 
     async def _ask(self, case: _Case, rule: Policy, question: Question, asked: tuple[str, str]) -> None:
         refusal = await refusal_of(self._approvers, rule, question)

@@ -3,13 +3,13 @@
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 from interlock.core import Finding, FindingError, Severity
 from interlock.protocol import Protocol, steps
 from interlock.protocol.acts import Act
-from interlock.runtime.monitor import advice, faults
+from interlock.runtime.monitor import advice, asides, faults
 from interlock.runtime.monitor.calls import (
     Call,
     Ending,
@@ -27,6 +27,7 @@ from interlock.runtime.monitor.mediator import Mediator
 from interlock.runtime.monitor.replies import nothing
 from interlock.runtime.monitor.requests import Request, RequestReader, clipped, violation
 from interlock.runtime.monitor.saboteur import Saboteur
+from interlock.runtime.monitor.seats import Seat
 from interlock.runtime.monitor.signs import DONE, Wish
 from interlock.runtime.monitor.waits import Wait
 from interlock.runtime.monitor.world import World
@@ -34,26 +35,9 @@ from interlock.runtime.operations import OPERATIONS, Mode
 from interlock.runtime.recording import END, RUNNING, WAITING, Decision, Record
 from interlock.semantics import UnsupportedError
 
-_CORRECTIONS = 3
 _MOST_IDLE_ROUNDS = 100
 """Agents that spin, and change variables as they do, could wake each other for ever."""
 _OK = Answer({"status": "ok"})
-
-
-@dataclass(slots=True)
-class _Seat:
-    """What the referee keeps for one agent."""
-
-    call: Call | None = None
-    """Its own call that has no answer yet."""
-    step: int = 0
-    """The record of that call."""
-    took_effect: bool = False
-    """Of its last call that has an answer."""
-    is_done: bool = False
-    misses: int = 0
-    answered: dict[str, tuple[Call, Reply, int]] = field(default_factory=dict)
-    """By call id."""
 
 
 class Referee:
@@ -77,7 +61,7 @@ class Referee:
         self._gate = Gate(self.world, self.mode, self.tools, self.checkpoint)
         self._reader = RequestReader(protocol)
         self.saboteur = Saboteur(self.world, self.settings) if "faults" in self.settings else None
-        self._seats = {agent: _Seat() for agent in protocol.agents}
+        self._seats = {agent: Seat() for agent in protocol.agents}
         mediated = protocol.agents if self.mode is Mode.MEDIATED else ()
         self._mediators = {agent: Mediator(self.world, agent, self.tools) for agent in mediated}
         self._mediating: deque[str] = deque()
@@ -179,7 +163,7 @@ class Referee:
     def _begin(self, call: Call) -> None:
         """The agent's own call, or one that is made for it."""
         try:
-            repeat = self._repeated(call)
+            repeat = self._seats[call.agent].repeated(call)
             if self.saboteur and not repeat and (failure := self.saboteur.failure(call)):
                 self._answer(call, failure, is_void=True)
             elif answer := repeat or self._aside(call):
@@ -195,36 +179,19 @@ class Referee:
         except HeldError as held:
             self._hold(call, held)
 
-    def _repeated(self, call: Call) -> Answer | None:
-        if call.call_id not in (answered := self._seats[call.agent].answered):
-            return None
-        first, reply, step = answered[call.call_id]
-        if (first.operation, first.arguments) != (call.operation, call.arguments):
-            message = f"the call_id {clipped(call.call_id)} belongs to another call, at step {step}"
-            raise RejectionError("bad_call", message)
-        return Answer(reply, links=[step], repeats=step)
-
     def _aside(self, call: Call) -> Answer | None:
         """The answer to a call that the protocol has nothing to say about. Checks the form of every call."""
-        agent, name, arguments, payloads = call.agent, call.operation, call.arguments, self.world.payloads
+        agent, name, arguments = call.agent, call.operation, call.arguments
         if name not in OPERATIONS or (name == "next_task" and not self._mediators):
             raise RejectionError("bad_call", f"there is no operation {clipped(name)} in the mode {self.mode}")
         if problem := OPERATIONS[name].problem(arguments):
             raise RejectionError("bad_call", problem)
-        match name:
-            case "report_progress":
-                return Answer({"status": "ok", "label": arguments["label"]})
-            case "post_content":
-                kind = arguments.get("content_type") or "text"
-                return Answer(payloads.post(agent, arguments["content"], kind, self._journal.next_step))
-            case "get_content":
-                return Answer(
-                    payloads.get(agent, arguments["ref"]), links=payloads.origin(agent, arguments["ref"])
-                )
-            case "legal_actions":
-                return Answer(self._legal_actions(agent))
-            case "signal_done" | "next_task" if self._seats[agent].is_done:
-                return Answer({"status": "done", "agent": agent})
+        if name == "legal_actions":
+            return Answer(asides.legal_actions(self.world, agent, self.options(agent)))
+        if answer := asides.answer_to(call, self.world):
+            return answer
+        if name in (DONE, "next_task") and self._seats[agent].is_done:
+            return Answer({"status": "done", "agent": agent})
         if self.outcome:
             raise RejectionError("stopped", "the run has ended")
         if not self.is_active(agent):
@@ -255,17 +222,6 @@ class Referee:
     def _stop(self, reason: str) -> None:
         self._end(RejectionError("stopped", f"the run was stopped: {reason}"), reason)
 
-    def _legal_actions(self, agent: str) -> Reply:
-        options = self.options(agent)
-        ready = advice.legal_actions(each for each in options if each.is_ready)
-        variables = advice.variables(self.world.order.judge(agent)) if options else {}
-        return {
-            "status": "ok",
-            "legal_actions": advice.legal_actions(options),
-            "ready": ready,
-            "variables": variables,
-        }
-
     def _try(self, request: Request, *, expired: bool = False) -> None:
         agent, earlier = request.agent, self._waiting.get(request.agent)
         try:
@@ -282,25 +238,15 @@ class Referee:
             self._answer(request.call, result)
         elif expired:
             message = "the protocol does not let it give up yet; call it again"
-            self._reject(
-                request.call,
-                RejectionError(
-                    "not_ready", message, legal_actions=self._legal_actions(agent)["legal_actions"]
-                ),
-            )
+            legal = advice.legal_actions(self.options(agent))
+            self._reject(request.call, RejectionError("not_ready", message, legal_actions=legal))
         else:
             waiting = Answer({"status": WAITING}, result.place[1], objection=result.objection)
             step = earlier.step if earlier else self._write(request.call, waiting).step
             self._lobby.enter(Waiting(request, result, step))
 
     def _reject(self, call: Call, rejection: RejectionError) -> None:
-        reply, seat = dict(rejection.reply), self._seats[call.agent]
-        if reply["error"] in ("out_of_order", "cannot_terminate"):
-            seat.misses += 1
-            reply["correction_attempt"] = seat.misses
-            if seat.misses >= _CORRECTIONS:
-                reply["error"] = "correction_limit"
-        order = self.world.order
+        reply, order = self._seats[call.agent].turned_back(rejection), self.world.order
         step = order.machine.step(order.state, call.agent)
         site = rejection.site or (step.span if step else None)
         answer = Answer(reply, site, objection=str(rejection), policy=rejection.policy)
@@ -507,7 +453,7 @@ class Referee:
         if call.agent in self._seats and call.operation not in tuple(Happening):
             assert self.outcome
             try:
-                answer = self._repeated(call)
+                answer = self._seats[call.agent].repeated(call)
                 if not answer and call.operation in (DONE, "next_task", "get_content"):
                     answer = self._aside(call)
                 reply = answer.reply if answer else RejectionError("stopped", "the run has ended").reply

@@ -69,7 +69,7 @@ class Veil:
         )
 
     def real_key(self, key: Any) -> Any:
-        """The protocol's state has only the mask of an effect's key, which to a service would name another."""
+        """The protocol's state has only the mask of a key, which could name another effect in another run."""
         return revealed(self._keys.get(json.dumps(key, sort_keys=True), key))
 
     def for_tool(self, arguments: Mapping[str, Any], rules: Iterable[str]) -> Any:
