@@ -1,8 +1,7 @@
-.PHONY: setup demo test test-generated lint lock
+.PHONY: setup demo test test-slow lint lock
 
 PYTHON ?= python3
 BIN := .venv/bin
-GENERATED := tests/explorer/test_generated.py
 
 setup: .venv/.installed
 
@@ -22,11 +21,10 @@ demo: setup
 	$(BIN)/interlock check .cache/demo
 
 test: setup
-	$(BIN)/pytest --quiet --numprocesses auto --ignore $(GENERATED)
+	$(BIN)/pytest --quiet --numprocesses auto -m "not slow"
 
-# The engines against each other, on thousands of generated protocols.
-test-generated: setup
-	$(BIN)/pytest --quiet --numprocesses auto $(GENERATED)
+test-slow: setup
+	$(BIN)/pytest --quiet --numprocesses auto -m slow
 
 lint: setup
 	$(BIN)/ruff check

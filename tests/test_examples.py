@@ -6,6 +6,8 @@ from interlock.check import check
 from interlock.core import Verdict
 from interlock.protocol import read_workspace
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parent.parent / "examples"
 FINDINGS = {
     "review": ["deadlock"],

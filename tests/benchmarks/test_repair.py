@@ -7,6 +7,8 @@ from benchmarks.repair import main
 from interlock.protocol import analyse, read_workspace, starter, write_source
 from interlock.repair.gate import Gate
 
+pytestmark = pytest.mark.slow
+
 
 def test_each_kind_of_mutant_changes_behaviour():
     sound = analyse(starter()).protocol

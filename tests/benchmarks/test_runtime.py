@@ -11,6 +11,8 @@ from interlock.protocol import read_workspace
 from interlock.runtime.admission import admit
 from tests.benchmarks.test_smoke import rows
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("in_turn", [True, False])
 def test_the_ring_is_sound(tmp_path, in_turn):

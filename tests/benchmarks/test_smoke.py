@@ -11,6 +11,8 @@ from interlock.check import Engine, Options, check
 from interlock.core import Verdict
 from interlock.protocol import read_workspace
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def generated(tmp_path_factory):

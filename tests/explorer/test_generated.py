@@ -9,6 +9,8 @@ from tests.explorer import oracles, scripts
 from tests.explorer.generate import generate
 from tests.explorer.sharing import ANOMALIES, generate_sharing
 
+pytestmark = pytest.mark.slow
+
 protocols = st.randoms(use_true_random=True).map(generate)
 
 

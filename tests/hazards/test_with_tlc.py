@@ -20,6 +20,7 @@ FINDINGS = {f"hazards/{path.name}": path.name for path in sorted((EXAMPLES / "ha
 FINDINGS["refund"] = Code.INVARIANT
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "code"), FINDINGS.items())
 def test_each_engine_finds_the_fault_of_a_broken_example(name, code):
     files = read_workspace(EXAMPLES / name / "broken")
@@ -30,6 +31,7 @@ def test_each_engine_finds_the_fault_of_a_broken_example(name, code):
         assert finding.notes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FINDINGS)
 def test_each_engine_verifies_a_fixed_example_over_the_same_states(name):
     files = read_workspace(EXAMPLES / name / "fixed")

@@ -49,6 +49,7 @@ def ask_everything(files, source, offsets):
         applied(files, language.rename(files, source.name, offsets[0], "fresh"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_damaged_text(seed):
     random = Random(seed)

@@ -43,6 +43,7 @@ def every_rename(files):
 PLAIN = [name for name in EXAMPLES if not name.startswith(("hazards", "refund"))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*PLAIN, "hazards/stale-generation/fixed", "hazards/phantom-tool/fixed"])
 def test_no_rename_changes_what_an_example_does(name):
     files = EXAMPLES[name]

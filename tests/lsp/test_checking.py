@@ -155,6 +155,7 @@ async def test_endless_checks_do_not_keep_another_workspace_waiting(tmp_path):
         assert "inconclusive" not in editor.states(tmp_path / "a")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["shutdown", "exit", "end of input", "kill"])
 async def test_at_most_two_jvms_run_and_nothing_outlives_the_server(tmp_path, ending):
     async with started() as editor:

@@ -102,6 +102,7 @@ def compare(machine, seed):
     return kinds
 
 
+@pytest.mark.slow
 def test_the_diagram_agrees_with_the_machine_on_random_runs(machine):
     kinds = set().union(*(compare(machine, seed) for seed in range(6)))
     assert kinds == {"stale", "retracted", "before", "pending", "ran"}

@@ -50,9 +50,11 @@ def test_rule(rule):
     assert oracle.compare_ends(protocol, protocol.topology.faults, 2).endswith(("at 1", "at 2"))
 
 
+@pytest.mark.slow
 def test_every_end_is_met_at_its_lowest_cost():
     assert {oracle.ends(seed) for seed in range(25)} >= {"ends at 1", "ends at 2", "ends at 3"}
 
 
+@pytest.mark.slow
 def test_the_cost_and_the_table_agree_with_a_plain_search():
     assert {oracle.cheapest(seed) for seed in range(25)} >= {"verified", "1 faults"}

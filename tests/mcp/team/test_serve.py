@@ -61,6 +61,7 @@ async def abandon(server, client, agent, call):
         await server.has_recorded(agent, "expire", expiries + 1)
 
 
+@pytest.mark.slow
 async def test_a_run_outlives_a_kill(tmp_path):
     """The guard is a process of its own, the clerk comes through a relay, and the buyer is in this one."""
     folder = write_shop(tmp_path / "shop")

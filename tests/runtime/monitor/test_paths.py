@@ -1,10 +1,13 @@
 from collections import Counter
 
+import pytest
+
 from tests.runtime.monitor.paths import compare, is_a_path
 from tests.runtime.monitor.table import Table, protocol_of
 from tests.workspaces import workspace
 
 
+@pytest.mark.slow
 def test_the_monitor_accepts_just_the_paths_of_random_protocols():
     covered = sum(map(compare, range(15)), Counter())
     assert covered["steps followed"] > 200

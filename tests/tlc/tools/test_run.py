@@ -155,6 +155,7 @@ def test_the_time_limit():
         ("DISK_MEGABYTES", 1, "x' = x + 1", "1 MB of disk"),
     ],
 )
+@pytest.mark.slow
 def test_the_limits_of_space(limit, megabytes, step, words, monkeypatch):
     monkeypatch.setattr(run_module, limit, megabytes)
     with pytest.raises(LimitError, match=words) as raised:
@@ -228,6 +229,7 @@ def terminate_tree(owner):
         pytest.param(terminate_tree, id="tree", marks=posix_only),
     ],
 )
+@pytest.mark.slow
 def test_nothing_outlives_the_process_that_asked(end, temporary):
     with psutil.Popen(
         [sys.executable, "-c", OWNER, ENDLESS, CONFIG],
