@@ -69,3 +69,23 @@ def test_a_run_that_cannot_start_exits_2(interlock, arguments, words):
     status, _, err = interlock("run", "--simulate", *arguments)
     assert status == 2
     assert words in err
+
+
+def test_a_run_goes_on_past_a_contract_and_says_what_became_of_each(interlock, tmp_path):
+    contracts = [
+        {"id": "quiet", "never": "operation == 'acquire_lock'"},
+        {"id": "brief", "finishes_within": 9},
+        {"id": "sourced", "claims_have_sources": True},
+        {"id": "small", "require": "args.n > 0"},
+    ]
+    body = "a: acquire_lock(page); b: release_lock(page);"
+    run = ("run", written(tmp_path, {"ann": body}, locks=["page"], contracts=contracts), "--simulate")
+    summary = (
+        "contracts: 1 held; 1 violated (quiet); 1 could not be evaluated (small); 1 never applied (sourced)"
+    )
+    status, out, err = interlock(*run, "--record", "r.jsonl")
+    assert (status, err.startswith("Simulated agents pass no arguments")) == (1, True)
+    assert summary in " ".join(out.split())
+    assert summary in " ".join(interlock("replay", "r.jsonl").out.split())
+    verdicts = json.loads(interlock(*run, "--json").out)["results"][0]["run"]["contracts"]
+    assert verdicts == {"quiet": "violated", "brief": "held", "sourced": "unused", "small": "error"}

@@ -24,6 +24,7 @@ from interlock.cli.running import (
 )
 from interlock.cli.terminal import Terminal
 from interlock.cli.texts import text_or_file
+from interlock.contracts import Standing
 from interlock.core import FindingError, counted
 from interlock.llm import Limits
 from interlock.protocol import SPEC_FILE
@@ -35,6 +36,7 @@ from interlock.runtime.recording import Header, Writer
 from interlock.runtime.simulation import Simulation
 
 _LIMITS = Limits()
+_NO_DATA = "Simulated agents pass no arguments and get made-up replies, so a contract that reads them fails."
 
 
 def run(
@@ -92,6 +94,8 @@ def run(
         if simulate:
             seed = secrets.randbelow(1_000_000) if seed is None else seed
             outcome = _simulated(admission, folder, mode, seed, error_rate or 0, record)
+            if Standing.ERROR in outcome.contracts.values():
+                Terminal(stderr=True).say(_NO_DATA)
             remark, more = f"simulated with seed {seed}", {"seed": seed}
         else:
             from interlock.cli.run_claude import run_team, team_for  # The SDK takes seconds to import.

@@ -61,7 +61,7 @@ def _repeated_failures(record: Record) -> Iterator[str]:
     """Only a contract's first violation, and first error, is a finding."""
     for id, verdict in record.verdicts.items():
         if verdict in FAILURES and not any(f"contract {id} " in each.message for each in record.findings):
-            yield f"the contract {id} {'is violated' if verdict == 'violated' else 'cannot be evaluated'} again"
+            yield f"the contract {id} {'is violated' if verdict == 'violated' else 'cannot be evaluated'}"
 
 
 def _done(record: Record, tool: str) -> str:

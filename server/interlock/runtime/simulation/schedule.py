@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from random import Random
 from typing import Any
 
-from interlock.core import Severity
+from interlock.core import Code, Finding, Severity
 from interlock.protocol import Protocol
 from interlock.runtime.monitor import Approvers, Happening, Monitor, NoEffectError, Outcome, Referee, Reply
 from interlock.runtime.monitor.signs import SEND
@@ -49,6 +49,14 @@ def overflows(referee: Referee, intent: Intent) -> bool:
     return intent[0] == SEND and referee.world.is_full(intent[1]["channel_id"])
 
 
+def _breaks_the_protocol(finding: Finding) -> bool:
+    """A contract may fail only because simulated calls carry no data, which is no reason to stop."""
+    return finding.severity is Severity.ERROR and finding.code not in (
+        Code.CONTRACT_VIOLATED,
+        Code.CONTRACT_ERROR,
+    )
+
+
 class Simulation:
     """Raises `FindingError` if no run can start. A recording's header takes `referee.settings`."""
 
@@ -65,7 +73,7 @@ class Simulation:
         self._running = self._steps = 0
 
     async def run(self, writer: Writer | None = None, approvers: Approvers | None = None) -> Outcome:
-        """It stops at the first error that the monitor finds. Raises `FindingError` if it cannot record."""
+        """It stops when the protocol is first broken. Raises `FindingError` if it cannot record."""
         async with Monitor(
             self.referee, writer, tools=self._tools, timeout=None, approvers=approvers
         ) as monitor:
@@ -74,7 +82,7 @@ class Simulation:
             most, turns = most_turns(self.referee.protocol), 0
             try:
                 while not (monitor.outcome or ended.done()):
-                    if any(finding.severity is Severity.ERROR for finding in self.referee.findings):
+                    if any(map(_breaks_the_protocol, self.referee.findings)):
                         monitor.stop("the run broke the protocol's rules")
                     elif max(turns, self._steps / _STEPS_A_TURN) >= most:
                         monitor.stop(f"it was still going after {turns:,} turns")
