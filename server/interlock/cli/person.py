@@ -46,11 +46,11 @@ class Person:
             if not (self._can_answer and keyboard.is_attended()):
                 raise NoAnswerError("there is no terminal to ask at")
             await asyncio.sleep(max(self._quiet_until - time.monotonic(), 0))
-            self._held_back = held_back = []
+            self._held_back = []
             try:
                 answer = await self._answer(question)
             finally:
-                self._held_back = None
+                held_back, self._held_back = self._held_back, None
                 for say in held_back:
                     say()
         return answer.strip().casefold() in ("y", "yes")

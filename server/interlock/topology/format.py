@@ -219,8 +219,12 @@ class Policy(Closed):
     set: Annotated[dict[str, Any], WithJsonSchema({"type": "object"})] = Field(
         {}, description="To rewrite: arguments, each with the value that it gets."
     )
-    mask: Mask = Field(Mask(), description="To rewrite: what to mask in the tool's arguments.")
-    mask_reply: Mask = Field(Mask(), description="To rewrite: what to mask in the tool's reply.")
+    mask: Mask = Field(
+        default_factory=Mask.model_construct, description="To rewrite: what to mask in the tool's arguments."
+    )
+    mask_reply: Mask = Field(
+        default_factory=Mask.model_construct, description="To rewrite: what to mask in the tool's reply."
+    )
     to: Literal["person", "verifier"] = Field(
         "person", description='To escalate: who is asked, a "person" (the default) or a "verifier" agent.'
     )

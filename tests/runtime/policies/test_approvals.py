@@ -147,6 +147,25 @@ async def test_a_question_is_withdrawn_with_its_call(desk, how):
     assert desk.ran == []
 
 
+@pytest.mark.parametrize("mode", ["order", "mediated"])
+async def test_cancelled_calls_do_not_corner_an_agent(desk, mode):
+    person = Slow()
+
+    async def refund():
+        if mode == "order":
+            return await use(desk.a, "refund")
+        await desk.a.next_task()
+        return await desk.a.next_task(arguments={})
+
+    async with desk.open(ASK, a=MUST_REFUND, mode=mode, approvers={"person": person}):
+        for _ in range(3):
+            (await person.hears(refund())).cancel()
+        call = await person.hears(refund())
+        person.answers.put_nowait(True)
+        await call
+    assert desk.ran == [("refund", {})]
+
+
 async def test_a_resume_asks_nobody_and_runs_nothing_twice(desk):
     asked = []
     approvers = {"person": lambda question: not asked.append(question)}

@@ -109,7 +109,7 @@ class Masker:
             return text
         ours = (each.span() for each in _MASK.finditer(text) if each[0] in self._issued)
         taken = {place for span in ours for place in range(*span)}
-        pieces, done = [], 0
+        pieces, done = list[str](), 0
         for start, end, name in _merged(find for find in finds if not taken.issuperset(range(*find[:2]))):
             pieces += text[done:start], self._mask_for(name, text[start:end])
             done = end

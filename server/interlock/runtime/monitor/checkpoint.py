@@ -114,7 +114,8 @@ class Checkpoint:
         with suppress(ValidationError):
             ruling = _RULING.validate_python(given)
         if ruling.stops:
-            self._blocks[review.call.agent] += review.tool in self._declared
+            if review.tool in self._declared and not given.get("interrupted"):
+                self._blocks[review.call.agent] += 1
             rejection = RejectionError(
                 BLOCKED, f"{review.tool} was not run: {ruling.reason}", tool=review.tool
             )

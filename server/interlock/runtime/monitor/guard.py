@@ -28,6 +28,7 @@ class _Case:
     asking: asyncio.Task[None] | None = None
     ruling: Ruling | None = None
     """What it comes to if the open question gets no yes."""
+    is_withdrawn: bool = False
 
 
 class Guard:
@@ -63,6 +64,7 @@ class Guard:
     def withdraw(self, agent: str, reason: str) -> None:
         if (case := self._cases.get(agent)) and case.asking:
             case.asking.cancel()
+            case.is_withdrawn = True
             _refuse(case, f"there was no answer before {reason}")
 
     def close(self) -> None:
@@ -70,6 +72,8 @@ class Guard:
             self.withdraw(agent, "the monitor closed")
 
     def _ruling(self, review: Review, case: _Case) -> Call | None:
+        if case.ruling and case.is_withdrawn:
+            return review.ended_by(case.ruling, interrupted=True)
         if case.ruling:
             return self._ending(review, case.ruling)
         judgement = self._judge(review)
