@@ -61,7 +61,7 @@ def stress_live(path: Path, plan: Plan, to_json: bool) -> NoReturn:
             page.check()
         survey = _survey(admission, folder, plan)
         if page:
-            page.write(survey_page(survey, str(folder)))
+            page.write(survey_page(survey, folder.resolve().name))
     except FindingError as error:
         refuse(folder, failed(error, SPEC_FILE), to_json)
     if to_json:

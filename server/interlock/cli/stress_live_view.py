@@ -54,7 +54,7 @@ def _story(failure: Failure) -> Iterator[tuple[str, str]]:
     ]
     events += [(each.step, each.message, "red") for each in failure.breaches[:_MOST_BREACHES]]
     for step, words, style in sorted(events, key=lambda event: event[0]):
-        yield f"step {step}: {words}" if step else words, style
+        yield f"{step or '':>3}{'.' if step else ' '} {words}", style
     if failure.recurs is False:
         yield "a second run with these faults went otherwise", "yellow"
 

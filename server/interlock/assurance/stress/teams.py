@@ -125,7 +125,7 @@ class PythonTeam:
         with afresh(self._agents, self._tools):
             module = imported(self._agents)
             # If the agents import the tools' file, they must share its state with the monitor.
-            with_tools = module if self._tools == self._agents else _loaded(self._tools)
+            with_tools = module if self._tools.resolve() == self._agents.resolve() else _loaded(self._tools)
             tools = functions_in(with_tools, self._tools, self._protocol.topology)
             functions = self._functions(module)
             readers = [id for id, each in functions.items() if "task" in inspect.signature(each).parameters]
