@@ -78,6 +78,19 @@ const SYSTEMS = {
       ].join("\n"),
     ],
   },
+  "team with contracts and policies": {
+    ir: topology(
+      ["worker"],
+      [],
+      [
+        ["requests", "client", "worker", "request"],
+        ["replies", "worker", "client", "reply"],
+      ],
+      `, "contracts": [${["contract", "preceded", "followed", "atmost", "never"].map((each) => expand(each))}],
+      "policies": [${["mask", "block", "escalate"].map((each) => expand(each))}]`,
+    ).replace('"agents": [', '"agents": [{ "id": "client", "tools": ["pay", "verify"] }, '),
+    bodies: [expand("request"), expand("reply")],
+  },
   "team that gives up": {
     ir: expand("topology"),
     bodies: [

@@ -139,6 +139,12 @@ def test_the_syntax_without_braces():
     assert offered(replace(team(), spec=Source("Protocol.tla", spec))) == ["drafts"]
 
 
+OPTIONAL_KEYS = [
+    *("stores", "tools", "must_exclude", "contracts", "policies"),
+    *("untrusted_tools", "guarded_tools", "must_refuse", "state_tasks", "faults"),
+]
+
+
 def topology(text):
     return replace(team(), topology=Source("ir.json", '{"agents": [{"id": "a"}, {"id": "b"}],\n' + text))
 
@@ -146,8 +152,8 @@ def topology(text):
 @pytest.mark.parametrize(
     ("typed", "labels"),
     [
-        ("$0", ["resources", "channels", "stores", "tools", "must_exclude", "state_tasks", "faults"]),
-        ('"$0", "channels": []}', ["resources", "stores", "tools", "must_exclude", "state_tasks", "faults"]),
+        ("$0", ["resources", "channels", *OPTIONAL_KEYS]),
+        ('"$0", "channels": []}', ["resources", *OPTIONAL_KEYS]),
         ('"channels": [{"id": "c", $0', ["from", "to", "labels", "content_labels", "faults"]),
         ('"channels": [{"faults": {$0', ["drop", "duplicate", "overtake"]),
         ('"faults": {"crash": $0', ["false"]),

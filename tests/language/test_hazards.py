@@ -100,11 +100,11 @@ def test_a_macro_of_the_users_with_a_standard_name_stays_theirs(name):
 @pytest.mark.parametrize(
     ("typed", "labels"),
     [
-        ('"stores": [{"id": "a", $0', ["initial", "retractable"]),
+        ('"stores": [{"id": "a", $0', ["initial", "retractable", "faults"]),
         ('"stores": [{"id": "a", "initial": $0', ["true", "false"]),
         ('"tools": [{"effect": "$0', ["none", "repeatable", "at-most-once", "idempotent"]),
-        ('"tools": [{"faults": {$0', ["timeout"]),
-        ('"faults": {"drop": 2, $0', ["duplicate", "overtake", "crash", "timeout"]),
+        ('"agents": [{"faults": {$0', ["crash"]),
+        ('"channels": [{"faults": {"drop": 2, $0', ["duplicate", "overtake"]),
         ('"faults": {"crash": $0', ["false"]),
         ('"must_exclude": ["phantom-tool", "causal-cascade", $0', ["stale-generation", "effect-reordering"]),
         ('"agents": [{"id": "a", "tools": ["pay", $0\n"tools": [{"id": "pay"}, {"id": "mail"}]', ["mail"]),

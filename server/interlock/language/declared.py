@@ -55,8 +55,6 @@ class Declared:
             yield Occurrence(symbol.span, (symbol,), Spelling.JSON, declares=True)
         for channel in self.root.entries("channels"):
             yield from _uses(channel.strings("from") + channel.strings("to"), agents)
-        for agent in self.root.entries("agents"):
-            yield from _uses(agent.strings("tools"), {symbol.name: symbol for symbol in self.tools})
         for symbol, labels in self.labels.items():
             entry = self.entries[symbol]
             yield from _uses(entry.strings("labels") + entry.strings("content_labels"), labels)

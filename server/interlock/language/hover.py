@@ -6,10 +6,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from textwrap import dedent
 
+from interlock.contracts import Variable
+from interlock.contracts.tokens import tokens_of
 from interlock.core import Span, counted, listed
 from interlock.language.context import operations
 from interlock.language.index import Index, index_of
 from interlock.language.records import expected_values, fields_after
+from interlock.language.rules import formula_in
 from interlock.language.schema import choices_of, keys_of, slot_at, value_schema
 from interlock.language.symbols import Kind, Symbol
 from interlock.language.text.json import loose_json
@@ -17,6 +20,7 @@ from interlock.language.vocabulary import EFFECTS, MACROS, SETTINGS, WORDS
 from interlock.protocol import CONFIG_FILE, TOPOLOGY_FILE, Workspace
 from interlock.protocol.acts import Act
 from interlock.protocol.standard import Op, quoted
+from interlock.topology import Formula
 
 _MOST_LINES = 15
 _VERBS = {Act.RECEIVE_OR_TIMEOUT: "receives or times out", Act.TRY_LOCK: "tries to acquire"}
@@ -41,11 +45,21 @@ def _in_topology(index: Index, offset: int) -> Hover | None:
     slot = slot_at(loose_json(index.workspace.topology), offset + 1)
     if not slot or not slot.item or offset >= slot.span.end:
         return None
+    if inside := formula_in(slot.item):
+        return _in_formula(*inside, offset)
     if slot.takes_key:
         meaning = keys_of(slot.container).get(slot.item.text, {}).get("description")
     else:
         meaning = choices_of(value_schema(slot.container, slot.key)).get(slot.item.text)
     return Hover(slot.item.span, meaning) if meaning else None
+
+
+def _in_formula(formula: Formula, variables: tuple[Variable, ...], offset: int) -> Hover | None:
+    at, fields = formula.index(offset), {each.name: each for each in variables}
+    for kind, text, start, end in tokens_of(formula.text):
+        if kind == "name" and start <= at < end and (field := fields.get(text)):
+            return Hover(formula.part(start, end), f"`{field.name}`: `{field.type}`\n\n{field.meaning}")
+    return None
 
 
 def _in_config(index: Index, offset: int) -> Hover | None:
@@ -96,6 +110,14 @@ def _card(index: Index, symbol: Symbol) -> Iterator[str]:
         yield EFFECTS[tool.effect]
         yield "A call may time out, whether or not it took effect." if tool.may_time_out else ""
         yield _uses(index, symbol)
+    elif symbol.kind is Kind.TOOL:
+        yield _sentence(
+            "Listed by", (each.id for each in declared.agents.values() if symbol.name in each.tools)
+        )
+        yield "The protocol does not follow it, so it may be called at any time."
+    elif contract := index.rules.contracts.get(symbol):
+        yield _codes(filter(None, [contract.first("description")]))
+        yield "Runs and audits judge it. Checking does not."
     elif symbol.kind is Kind.MESSAGE:
         yield _lines(
             "Used", [each.span for each in index.of(symbol) if each.span.source == index.outline.source]

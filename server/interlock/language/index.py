@@ -8,6 +8,7 @@ from interlock.core import Source, Span
 from interlock.language.context import expected_strings
 from interlock.language.declared import declared_in
 from interlock.language.names import Names
+from interlock.language.rules import Rules
 from interlock.language.strings import Meetings, follow_strings
 from interlock.language.strings.values import Groups
 from interlock.language.symbols import Occurrence, Spelling, Symbol
@@ -28,6 +29,10 @@ class Index:
         self.names = Names(self.declared, self.outline, self.config)
 
     @cached_property
+    def rules(self) -> Rules:
+        return Rules(self.declared)
+
+    @cached_property
     def meetings(self) -> Meetings:
         module, _ = parse_module(self.outline.source)
         return follow_strings(self.names, module)
@@ -35,7 +40,8 @@ class Index:
     @cached_property
     def occurrences(self) -> list[Occurrence]:
         """In the order of the files and of their text."""
-        parts = (self.declared.occurrences(), self._tasks(), self.names.occurrences(), self._settings())
+        in_topology = (self.declared.occurrences(), self.rules.occurrences(), self._tasks())
+        parts = (*in_topology, self.names.occurrences(), self._settings())
         found = {each.span: each for part in (*parts, self._strings(), self._records()) for each in part}
         return sorted(found.values(), key=lambda each: place(each.span))
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 
+from interlock.contracts.mentions import is_plain
 from interlock.core import Code, Edit, Span, apply_edits
 from interlock.language.index import Index, index_of
 from interlock.language.symbols import Kind, Occurrence, Spelling, Symbol
@@ -17,8 +18,8 @@ from interlock.topology.reserved import why_reserved
 _NAME = re.compile(r"\d*_*[A-Za-z]\w*", re.ASCII)
 _LINE_COMMENT = r"(?:\\\*|//)[^\r\n]*"
 _AS_VARIABLES = (Kind.CHANNEL, Kind.LOCK, Kind.COUNTER, Kind.STORE, Kind.TOOL)
-_IN_TOPOLOGY = (Kind.AGENT, Kind.MESSAGE, *_AS_VARIABLES)
-_TEXTS = (Spelling.STRING, Spelling.JSON)
+_IN_TOPOLOGY = (Kind.AGENT, Kind.MESSAGE, Kind.CONTRACT, *_AS_VARIABLES)
+_TEXTS = (Spelling.STRING, Spelling.JSON, Spelling.CEL)
 _AS_STRINGS = (Kind.AGENT, Kind.MESSAGE, Kind.STEP)
 # Kept from ids so that the scaffold can use them; the user's own names may be these.
 _SCAFFOLD_NAMES = ("msg", "p", templates.ALL_DONE, templates.TYPES, templates.BOUND, *templates.AT_END)
@@ -62,6 +63,7 @@ def _subject(index: Index, file: str, offset: int) -> tuple[Occurrence, list[Sym
     _require_not_standard(index, symbols)
     _require_none_missed(index, symbols)
     _require_followed(index, symbols, symbols[0].name)
+    _require_no_loose_string(index, symbols[0])
     return here, symbols
 
 
@@ -94,6 +96,13 @@ def _require_none_missed(index: Index, symbols: list[Symbol]) -> None:
             raise RenameError(f"A use could be missed until {where} is mended: {finding.message}.")
 
 
+def _require_no_loose_string(index: Index, symbol: Symbol) -> None:
+    """A contract that is left with the old name would never match, and so would pass."""
+    is_seen_by_rules = symbol.kind in _IN_TOPOLOGY and symbol.kind is not Kind.CONTRACT
+    if is_seen_by_rules and (span := next(index.rules.loose_strings(symbol.name), None)):
+        raise RenameError(f"A use could be missed: {span.text} at {_where(span)} may or may not name it.")
+
+
 def _name_from(typed: str, here: Occurrence) -> str:
     if here.spelling is Spelling.PROCESS:
         return typed.removesuffix("_proc")
@@ -106,6 +115,12 @@ def _spelt(name: str, occurrence: Occurrence) -> str:
     match occurrence.spelling:
         case Spelling.JSON:
             return json.dumps(name, ensure_ascii=False)[1:-1]
+        case Spelling.CEL if not is_plain(name):
+            raise RenameError(
+                f"The expression at {_where(occurrence.span)} needs a name with no quote or \\."
+            )
+        case Spelling.CEL:
+            return name
         case Spelling.STRING:
             return quoted(name)[1:-1]
         case Spelling.CONSTANT:

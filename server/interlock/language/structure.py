@@ -76,6 +76,8 @@ def _topology(index: Index) -> Iterator[Entry]:
         labels = declared.labels.get(symbol, {}).values()
         children = tuple(Entry(label.kind, label.name, label.span, label.span) for label in labels)
         yield Entry(symbol.kind, symbol.name, symbol.span, item.span, detail, children)
+    for symbol, item in index.rules.contracts.items():
+        yield Entry(symbol.kind, symbol.name, symbol.span, item.span, symbol.kind.value)
 
 
 def _config(index: Index) -> Iterator[Entry]:

@@ -15,6 +15,7 @@ class Kind(StrEnum):
     COUNTER = "counter"
     STORE = "store"
     TOOL = "tool"
+    CONTRACT = "contract"
     MESSAGE = "message label"
     STEP = "step label"
     PROCESS = "process"
@@ -52,6 +53,7 @@ class Spelling(Enum):
     PROCESS = auto()
     STRING = auto()
     JSON = auto()
+    CEL = auto()
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """An expression inside a JSON string, where the text that is meant and the text that is written differ."""
 
 import re
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -26,6 +27,10 @@ class Formula:
         """Where `text[start:end]` is written."""
         first, last = (self._offsets[min(each, len(self._offsets) - 1)] for each in (start, end))
         return self.span.source.span(first, last)
+
+    def index(self, offset: int) -> int:
+        """The inverse of `part`, for a place in the file."""
+        return max(bisect_right(self._offsets, offset) - 1, 0)
 
     @cached_property
     def _offsets(self) -> list[int]:

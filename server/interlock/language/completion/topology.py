@@ -4,8 +4,10 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 
+from interlock.language.completion.formula import complete_formula
 from interlock.language.completion.item import Completion, Gap
 from interlock.language.index import Index
+from interlock.language.rules import formula_in, section_of
 from interlock.language.schema import Schema, choices_of, keys_of, slot_at, value_schema
 from interlock.language.symbols import Kind
 from interlock.language.text.json import Item, Slot, loose_json
@@ -19,6 +21,9 @@ def complete_topology(index: Index, offset: int) -> Iterator[Completion]:
     if slot is None or any(each.start < offset <= each.end for each in document.comments):
         return
     if (item := slot.item) and offset <= item.span.end:
+        if inside := formula_in(item):
+            yield from complete_formula(index.rules, *inside, offset)
+            return
         gap = Gap(item.span, bool(item.opener), item.is_closed)
     elif slot.span.text in ("{", "[", ",", ":"):
         gap = Gap(document.source.span(offset))
@@ -49,7 +54,7 @@ def _values(index: Index, slot: Slot, gap: Gap) -> Iterator[Completion]:
     schema = value_schema(slot.container, slot.key)
     if "boolean" in schema.get("type", ()) and not gap.is_opened:
         # A fault's cost may be false, but not true.
-        words = ("false",) if "not" in schema else ("true", "false")
+        words = ("false",) if "not" in schema else ("true",) if "const" in schema else ("true", "false")
         yield from (gap.word(word, Kind.VALUE) for word in words)
     in_list = slot.container.opener == "["
     listed = {item.text for item in slot.container.children if in_list and item is not slot.item}
@@ -64,7 +69,12 @@ def _values(index: Index, slot: Slot, gap: Gap) -> Iterator[Completion]:
 
 
 def _known(index: Index, key: str, entry: Item, in_list: bool) -> list[tuple[str, Kind]]:
-    if key in ("from", "to"):
+    is_rule = section_of(entry) == "policies"
+    if in_list and (key in ("guarded_tools", "untrusted_tools") or (is_rule and key == "tools")):
+        return [(name, Kind.TOOL) for name in index.rules.named["tool"]]
+    if key == "breaks" and in_list:
+        return [(contract.name, Kind.CONTRACT) for contract in index.rules.contracts]
+    if key in ("from", "to") and not is_rule:
         return [(agent.name, Kind.AGENT) for agent in index.declared.agents]
     if key == "tools" and in_list and entry.parent:
         return [(tool.name, Kind.TOOL) for tool in index.declared.tools]

@@ -17,7 +17,10 @@ _TOKEN = re.compile(
     r'|"(?P<open>[\w$-]*)|(?P<word>[\w$.+-]+)|[\[\]{}:,]'
 )
 _COLON = re.compile(r"\s*:")
-_SECTIONS = ("agents", "resources", "channels", "stores", "must_exclude", "state_tasks")
+_SECTIONS = (
+    *("agents", "resources", "channels", "stores", "must_exclude", "state_tasks"),
+    *("contracts", "policies", "guarded_tools", "untrusted_tools", "must_refuse"),
+)
 # An agent has a key of this name too, for a list of strings.
 _TOOLS_SECTION = re.compile(r'tools"\s*:\s*\[\s*\{')
 
@@ -107,8 +110,8 @@ class LooseJson:
 
     def _make_room_for_key(self, key: Item) -> None:
         self._key, start = None, key.span.start
-        in_tasks = self._open.key is not None and self._open.key.text == "state_tasks"
-        if (key.text in _SECTIONS or _TOOLS_SECTION.match(self.source.text, start)) and not in_tasks:
+        takes_any = self._open.key is not None and self._open.key.text in ("state_tasks", "set")
+        if (key.text in _SECTIONS or _TOOLS_SECTION.match(self.source.text, start)) and not takes_any:
             self._close_to(self.root, start)
         elif self._open.opener == "[" and self._open.parent is self.root:
             self._begin(key.span.before, "{")

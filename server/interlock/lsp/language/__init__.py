@@ -7,7 +7,7 @@ from interlock.lsp.server import Server
 
 
 def register(server: Server) -> None:
-    completion = types.CompletionOptions(trigger_characters=["(", '"', ",", " ", "."])
+    completion = types.CompletionOptions(trigger_characters=["(", '"', "'", ",", " ", "."])
     server.feature(types.TEXT_DOCUMENT_COMPLETION, completion)(writing.completion)
     signature = types.SignatureHelpOptions(trigger_characters=["(", ","])
     server.feature(types.TEXT_DOCUMENT_SIGNATURE_HELP, signature)(writing.signature_help)

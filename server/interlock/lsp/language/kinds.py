@@ -12,6 +12,7 @@ _ICONS = {
     Kind.COUNTER: "Field",
     Kind.STORE: "Struct",
     Kind.TOOL: "Module",
+    Kind.CONTRACT: "Operator",
     Kind.MESSAGE: "EnumMember",
     Kind.STEP: "Event",
     Kind.PROCESS: "Class",

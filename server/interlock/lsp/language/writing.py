@@ -17,7 +17,7 @@ from interlock.lsp.server import Server
 from interlock.protocol import SPEC_FILE
 
 _TARGETS = (Kind.CHANNEL, Kind.LOCK, Kind.COUNTER, Kind.STORE, Kind.TOOL)
-_NARROW = (*_TARGETS, Kind.AGENT, Kind.MESSAGE, Kind.STEP, Kind.VALUE)
+_NARROW = (*_TARGETS, Kind.AGENT, Kind.MESSAGE, Kind.STEP, Kind.CONTRACT, Kind.VALUE)
 
 
 async def completion(server: Server, params: types.CompletionParams) -> list[types.CompletionItem] | None:
@@ -26,7 +26,7 @@ async def completion(server: Server, params: types.CompletionParams) -> list[typ
     found = await document.ask(language.complete, document.offset(params.position))
     # An open list takes the next Enter, so a space or comma opens one only where the choice is narrow.
     trigger = params.context and params.context.trigger_character
-    if trigger in (" ", ",") and not all(each.kind in _NARROW for each in found):
+    if trigger in (" ", ",", "'") and not all(each.kind in _NARROW for each in found):
         return []
     if trigger == "." and not (document.name == SPEC_FILE and all(each.kind is Kind.KEY for each in found)):
         return []
