@@ -23,6 +23,14 @@ _FROM_PYTHON = (
     | {"True": "true", "False": "false", "None": "null", "len": "size", "float": "double", "str": "string"}
     | {"lower": "lowerAscii", "upper": "upperAscii", "strip": "trim"}
 )
+NOT_JSON = "it gives something that is not a JSON value"
+_FAILURES = {
+    "Applying SELECT": "it takes a field of something that has none, such as null",
+    "Invalid container type": "it takes an item of something that is no list or map",
+    "<iter_range>": "it loops over something that is no list or map",
+    "Iteration budget": "its loops go over more than 10,000 items",
+    "Unimplemented type": NOT_JSON,
+}
 _KINDS = {
     **dict.fromkeys(("string", "str"), "a string"),
     **dict.fromkeys(("int", "uint", "double", "float"), "a number"),
@@ -59,7 +67,10 @@ def compile_error(
     index = next((index for index, each in enumerate(tokens) if each.end > offset), len(tokens) - 1)
     if "undeclared reference" in placed[3]:
         is_call = tokens[index].text == "("
-        return _undeclared(tokens[index - is_call], variables, is_call=is_call)
+        index -= is_call
+        while not is_call and index and (tokens[index].text == "." or tokens[index].kind == "member"):
+            index -= 1  # To CEL, all of `a.b.c` could have been one name.
+        return _undeclared(tokens[index], variables, is_call=is_call)
     token = tokens[index]
     if misfit := _misfit(placed[3]):
         token = tokens[index - 1] if token.text == "(" else token
@@ -72,11 +83,10 @@ def compile_error(
 
 
 def evaluation_error(complaint: str, text: str) -> ExpressionError:
-    message = _misfit(complaint) or _STATUS.sub("", complaint)
-    if absent := _ABSENT.search(complaint):
-        message = f"there is no field {absent[1]}"
-    elif "Iteration budget" in complaint:
-        message = "its loops go over more than 10,000 items"
+    known = (words for sign, words in _FAILURES.items() if sign in complaint)
+    absent = _ABSENT.search(complaint)
+    message = f"there is no field {absent[1]}" if absent else next(known, "") or _misfit(complaint)
+    message = message or _STATUS.sub("", complaint)
     return ExpressionError(message if len(message) <= 200 else f"{message[:197]}...", 0, len(text))
 
 

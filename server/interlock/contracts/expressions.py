@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from interlock.contracts.complaints import ExpressionError, compile_error, evaluation_error, kind_of
+from interlock.contracts.complaints import NOT_JSON, ExpressionError, compile_error, evaluation_error, kind_of
 from interlock.contracts.limits import check_limits
 from interlock.contracts.tokens import tokens_of
 
@@ -50,15 +50,11 @@ class Expression:
         self._shortcuts: dict[tuple[str, ...], object] = {}
 
     def value(self, values: Mapping[str, Any]) -> Any:
-        """Raises `ExpressionError` if it has none."""
+        """Raises `ExpressionError` if it has none, or one that JSON cannot hold."""
         try:
-            result = self._program.eval(data={name: _fitted(values[name]) for name in self.reads})
-            if result.type().name() != "ERROR":
-                return result.plain_value()
-            problem = str(result.plain_value())
-        except (RuntimeError, ValueError, TypeError, OverflowError) as error:
-            problem = str(error)
-        raise evaluation_error(problem, self.text)
+            return _plain(self._program.eval(data={name: _fitted(values[name]) for name in self.reads}))
+        except (RuntimeError, ValueError) as error:
+            raise evaluation_error(str(error), self.text) from None
 
     def holds(self, values: Mapping[str, Any]) -> bool:
         """Raises `ExpressionError` unless it is true or false."""
@@ -77,10 +73,10 @@ class Expression:
         if len(self._shortcuts) >= _MOST_SHORTCUTS or sum(map(len, tags)) > _LONGEST_TAG:
             return _OPEN
         try:
-            answer = self._program.eval(data=dict(zip(self._tags, map(_fitted, tags), strict=True))).value()
-        except (RuntimeError, ValueError, TypeError, OverflowError):
-            answer = None
-        return self._shortcuts.setdefault(tags, answer if isinstance(answer, bool) else _OPEN)
+            answer = self._program.eval(data=dict(zip(self._tags, map(_fitted, tags), strict=True)))
+        except RuntimeError:
+            return _OPEN
+        return self._shortcuts.setdefault(tags, answer.value() if answer.type().name() == "BOOL" else _OPEN)
 
 
 @cache
@@ -90,6 +86,20 @@ def _environment(variables: tuple[Variable, ...]) -> cel.Env:
 
     types = {each.name: cel.Type(each.type) for each in variables}
     return cel.NewEnv(variables=types, extensions=[ext_optional.ExtOptional(), ext_strings.ExtStrings()])
+
+
+def _plain(value: cel.Value) -> Any:
+    """The library's own conversion can crash the process, as on an optional inside a map."""
+    match value.type().name().partition("<")[0]:
+        case "BOOL" | "STRING" | "INT" | "UINT" | "DOUBLE" | "NULL":
+            return value.value()
+        case "LIST":
+            return [_plain(each) for each in value.value()]
+        case "MAP":
+            return {key: _plain(each) for key, each in value.value().items()}
+        case "ERROR":
+            raise ValueError(value.value())
+    raise ValueError(NOT_JSON)
 
 
 def _fitted(value: Any) -> Any:

@@ -9,8 +9,8 @@ MAX_LENGTH = 4000
 LOOPS = ("all", "exists", "exists_one", "filter", "map", "optMap", "optFlatMap")
 
 _MAX_GROWTH = 10_000
-_SQUARING = ("replace", "join")
-"""Each can give a string as long as the product of two others."""
+_MULTIPLYING = ("replace", "join", "quote")
+"""Each can make a string many times longer, with no loop."""
 _UNFIT = re.compile("[\0\ud800-\udfff]")
 
 
@@ -23,7 +23,7 @@ def check_limits(text: str, tokens: list[Token]) -> None:
     for index, token in enumerate(tokens[:-2]):
         if token.kind != "member" or tokens[index + 1].text != "(":
             continue
-        if token.text in _SQUARING:
+        if token.text in _MULTIPLYING:
             raise ExpressionError(f"there is no function {token.text}", token.start, token.end)
         if token.text in LOOPS:
             # Each use of a loop's variable can copy its value, and the next loop can copy those copies.

@@ -44,7 +44,7 @@ def names_in(topology: Topology) -> Mapping[str, list[str]]:
         "tool": list(dict.fromkeys(tools)),
         "channel": [channel.id for channel in topology.channels],
         "label": list(dict.fromkeys(label for channel in topology.channels for label in channel.labels)),
-        "resource": [each.id for each in (*topology.resources, *topology.stores)],
+        "resource": [each.id for each in topology.resources] + [each.id for each in topology.stores],
         **{field: list(words) for field, words in WORDS.items()},
     }
 

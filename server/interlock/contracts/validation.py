@@ -65,8 +65,9 @@ def _unforeseeable(contract: Contract) -> Note | None:
     """Why nobody can tell, before a call, whether it would break the contract."""
     if contract.kind in (ContractKind.FOLLOWED_BY, ContractKind.FINISHES_WITHIN):
         return Note(contract.span, f'"{contract.kind}" is broken by what does not happen')
-    own = (contract.when, None if contract.kind is ContractKind.PRECEDED_BY else contract.condition)
-    for formula in filter(None, own):
+    # The earlier step of a `preceded_by` has a result, which its condition and its key may read.
+    others = () if contract.kind is ContractKind.PRECEDED_BY else (contract.condition, contract.key)
+    for formula in filter(None, (contract.when, *others)):
         for token in tokens_of(formula.text):
             if token.kind == "name" and token.text == "result":
                 return Note(formula.part(token.start, token.end), "a call has no result before it is made")
