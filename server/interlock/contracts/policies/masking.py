@@ -2,17 +2,16 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any, Self
 
+from interlock.contracts.policies.echoes import Echoes
 from interlock.contracts.policies.kinds import FINDERS, matches
 from interlock.topology.policies import Mask
 
 _MASK = re.compile(r"\[[^\[\]]{1,80} \d+\.\d+\]")
-_SHORTEST_ECHO = 4
-"""A shorter value, such as an age, would be found all over the place."""
 _Find = tuple[int, int, str]
 """Where something starts and ends in a text, and what to call it."""
 
@@ -59,8 +58,8 @@ class Masker:
         self._step, self._counts = step, Counter[int]()
         self._masks: dict[str, str] = {}
         self._issued: set[str] = set()
-        self._seen: dict[str, dict[str, None]] = {}
-        """By field: the values that it has had, in order."""
+        self._seen: dict[str, Echoes] = defaultdict(Echoes)
+        """By field: the values that it has had."""
 
     def masked(self, value: Any, mask: Mask) -> Any:
         """For good."""
@@ -81,8 +80,8 @@ class Masker:
             for part in value:
                 self.learn(part, mask, field)
         elif field and value is not None and not isinstance(value, bool):
-            if len(text := str(value).strip()) >= _SHORTEST_ECHO and text not in self._issued:
-                self._seen.setdefault(field, {})[text] = None
+            if (text := str(value).strip()) not in self._issued:
+                self._seen[field].add(text)
         elif isinstance(value, str):
             for start, end, name in _quoted_fields(value, mask):
                 self.learn(value[start:end], mask, name)
@@ -118,8 +117,7 @@ class Masker:
     def _finds(self, text: str, mask: Mask) -> Iterator[_Find]:
         yield from _quoted_fields(text, mask)
         for field in map(str.casefold, mask.fields):
-            for value in (each for each in self._seen.get(field, ()) if each in text):
-                yield from ((*match.span(), field) for match in re.finditer(re.escape(value), text))
+            yield from ((*stretch, field) for stretch in self._seen[field].within(text))
         for kind in mask.kinds:
             yield from ((*stretch, kind) for stretch in FINDERS[kind](text))
         for pattern in mask.patterns:
