@@ -156,7 +156,10 @@ def test_claude_is_stressed_within_a_cap_on_runs(stress, claude, interlock):
     claude.requests.clear()
     status, out, _ = stress("--claude", "--tools", "tools.py", "--max-runs", 1)
     assert (status, len(claude.requests)) == (3, 2)
-    assert "Untried: at least 2 sets, from cost 1, since it reached the limit of 1 run." in out
+    assert (
+        "Untried: at least 2 sets, from cost 1. The search stopped early: it reached the limit of 1 run."
+        in out
+    )
 
 
 def test_an_outage_of_the_model_is_no_failure_of_the_team(stress, claude):

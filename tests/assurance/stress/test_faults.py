@@ -107,6 +107,12 @@ def test_a_fault_of_memory(run, kind, boundary, heard):
     assert (told, trial.breaches) == (heard, ())
 
 
+def test_a_reply_that_is_cut_in_half_leaks_nothing_that_is_masked(run):
+    rules = [{"id": "private", "action": "rewrite", "mask": {"kinds": ["email"]}}]
+    team = bench(alone(fails, ask=lambda: "to ada.lovelace@engines.example.com"), policies=rules)
+    assert "lovelace" not in repr(run(team, fault("malformed_reply")).records)
+
+
 def test_a_delay_outlasts_a_wait_and_takes_no_time(run):
     heard = []
 

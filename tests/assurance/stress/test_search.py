@@ -71,7 +71,7 @@ def test_a_search_that_is_cut_short_says_what_is_left():
     assert (survey.verdict, survey.runs, survey.robustness[-1]) == ("inconclusive", 3, (2, 2, 2, 1))
     assert conclusion(survey) == (
         "No run broke it, and every set that costs up to 1 was tried. "
-        "Untried: at least 1 set, from cost 2, since it reached the limit of 3 runs."
+        "Untried: at least 1 set, from cost 2. The search stopped early: it reached the limit of 3 runs."
     )
 
 

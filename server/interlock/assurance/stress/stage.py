@@ -195,7 +195,11 @@ class Stage(Monitor):
             return reply
         if fault.kind == LiveKind.TIMEOUT:
             return {"outcome": ToolOutcome.TIMEOUT.value, "message": TIMED_OUT}
-        return {**reply, "value": older[-1] if fault.kind == LiveKind.STALE_DATA else spoilt(value, fault)}
+        if fault.kind == LiveKind.STALE_DATA:
+            return {**reply, "value": older[-1]}
+        # The masks must see the reply whole: they would not know half of an address.
+        hidden = self._veil.hidden(value)
+        return {**reply, "value": spoilt(hidden if fault.kind == LiveKind.MALFORMED_REPLY else value, fault)}
 
 
 def _is_delay(fault: Fault | None) -> bool:

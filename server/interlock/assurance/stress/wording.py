@@ -78,8 +78,9 @@ def _doubts(survey: Survey) -> Iterator[str]:
         yield "The same seed and faults gave different runs, so one run of a set does not settle it."
     if survey.left:
         cheapest = min(cost for cost, level in survey.levels.items() if level.left)
-        why = survey.halt.removesuffix(".") or "their faults found no place to strike"
-        yield f"Untried: at least {counted(survey.left, 'set')}, from cost {cheapest}, since {why}."
+        yield f"Untried: at least {counted(survey.left, 'set')}, from cost {cheapest}."
+    if survey.halt:
+        yield f"The search stopped early: {survey.halt.removesuffix('.')}."
     if survey.cut_off and len(survey.levels) > 1:
         yield f"No fault was added to the {counted(survey.cut_off, 'run')} that never ended."
     if survey.verdict == "contained" and not survey.contracts:
