@@ -286,7 +286,8 @@ class Monitor:
 
     async def _run_tool(self, start: Record) -> None:
         reply = self._veil.reply(await self._reply_of(start), start.policy.rules if start.policy else ())
-        if start.operation == Act.ISSUE and reply["outcome"] != ToolOutcome.OK:  # Nobody need ever ask.
+        has_failed = reply["outcome"] != ToolOutcome.OK and not start.fault
+        if start.operation == Act.ISSUE and has_failed:  # Nobody need ever ask.
             _LOG.warning(
                 "%s, which %s issued, failed: %s", start.result["tool"], start.agent, str(reply["message"])
             )
