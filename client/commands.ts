@@ -1,5 +1,6 @@
 import { commands, Disposable, type SecretStorage, Uri, window, workspace } from "vscode";
-import { log } from "./log";
+import type { Audits } from "./audits";
+import { log, showFailure } from "./log";
 import { checkRequest } from "./messages";
 import { newWorkspace } from "./newWorkspace";
 import { writePrompts } from "./prompts";
@@ -8,8 +9,9 @@ import { designWithClaude } from "./repair/design";
 import { repairWithClaude } from "./repair/repair";
 import type { Review } from "./repair/review";
 import { applyFix } from "./repair/snapshot";
+import { isRecording } from "./runs";
 import type { Connection } from "./server/connection";
-import { activeFile, isRecording, type RecordingPanel } from "./views/recording";
+import { activeFile, type RecordingPanel } from "./views/recording";
 import type { StressPanel } from "./views/stress";
 import type { TopologyPanel } from "./views/topology";
 import type { TracePanel } from "./views/trace";
@@ -21,6 +23,7 @@ export function registerCommands(
   connection: Connection,
   traces: TracePanel,
   recordings: RecordingPanel,
+  audits: Audits,
   topologies: TopologyPanel,
   stress: StressPanel,
   review: Review,
@@ -43,6 +46,15 @@ export function registerCommands(
       const file = typeof uri === "string" ? Uri.parse(uri) : activeFile();
       await (file && (await isRecording(file)) ? showRecording(file) : showSchedule(uri, index));
     },
+    audit: ifTrusted(async (uri?: unknown, named?: unknown) => {
+      const file = typeof uri === "string" ? Uri.parse(uri) : activeFile();
+      if (file?.scheme !== "file" || folderOf(file)) {
+        void window.showInformationMessage("Open a recording, or a file of OpenTelemetry spans, first.");
+      } else if (await connection.demand()) {
+        const violation = typeof named === "string" ? named : await audits.run(file).catch(showFailure);
+        if (violation) recordings.show(file, violation);
+      }
+    }),
     walk: onFile(ifTrusted((file) => traces.showWalk(file))),
     showTopology: onFile((file) => topologies.show(file)),
     stress: onFile(ifTrusted((file) => stress.ask(file))),

@@ -1,6 +1,7 @@
 /** Wires the parts together. No server runs until a file of ours is open. */
 
 import { type ExtensionContext, workspace } from "vscode";
+import { Audits } from "./audits";
 import { registerCommands } from "./commands";
 import { assignLanguage } from "./languages";
 import { log } from "./log";
@@ -24,6 +25,7 @@ export function activate(context: ExtensionContext): void {
   const review = new Review();
   const traces = new TracePanel(connection, context.extensionUri);
   const recordings = new RecordingPanel(connection, context.extensionUri);
+  const audits = new Audits(connection);
   const topologies = new TopologyPanel(connection, context.extensionUri);
   const stress = new StressPanel(connection, context.extensionUri);
   stopServer = () => connection.stop();
@@ -33,10 +35,11 @@ export function activate(context: ExtensionContext): void {
     new StatusItem(connection),
     traces,
     recordings,
+    audits,
     topologies,
     stress,
     review,
-    registerCommands(connection, traces, recordings, topologies, stress, review, context.secrets),
+    registerCommands(connection, traces, recordings, audits, topologies, stress, review, context.secrets),
     registerMcpServer(connection),
     registerSnippets(),
     watchWorkspaces(() => void claimOpenFiles(connection)),

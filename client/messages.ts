@@ -27,6 +27,14 @@ export interface Status {
   running?: string[];
 }
 
+export interface Recorded {
+  trace: Trace;
+  remarks: string[];
+  revision: string;
+  files: { name: string; text: string }[];
+  workspace: string | null;
+}
+
 export const statusNotification = new NotificationType<Status>("interlock/status");
 export const checkRequest = new RequestType<{ uri: string }, null, void>("interlock/check");
 export const traceRequest = new RequestType<
@@ -39,17 +47,18 @@ export const walkRequest = new RequestType<
   Walk & { revision: string },
   void
 >("interlock/walk");
-export const recordingRequest = new RequestType<
-  { uri: string; follow: boolean },
-  {
-    trace: Trace;
-    remarks: string[];
-    revision: string;
-    files: { name: string; text: string }[];
-    workspace: string | null;
-  },
+export const recordingRequest = new RequestType<{ uri: string; follow: boolean }, Recorded, void>(
+  "interlock/recording",
+);
+export const runsNotification = new NotificationType<{ uris: string[] }>("interlock/runs");
+export const auditRequest = new RequestType<
+  { uri: string },
+  { summary: string; violation: string | null },
   void
->("interlock/recording");
+>("interlock/audit");
+export const violationRequest = new RequestType<{ uri: string; violation: string }, Recorded, void>(
+  auditRequest.method,
+);
 export const stressRequest = new RequestType<{ uri: string; budget: number }, Stressed, void>(
   "interlock/stress",
 );

@@ -54,10 +54,13 @@ export class Connection {
   private readonly statuses = new EventEmitter<string>();
   private readonly latestStatuses = new Map<string, Status>();
   private readonly troubles = new EventEmitter<string | undefined>();
+  private readonly starts = new EventEmitter<void>();
   /** Fires with the folder that has a new status. */
   readonly onStatus = this.statuses.event;
   /** Fires when a server starts or goes, which voids its statuses, with the reason if none runs. */
   readonly onReset = this.troubles.event;
+  /** Fires when a new server is ready. It knows nothing that the last one was told. */
+  readonly onRunning = this.starts.event;
 
   private client: Client | undefined;
   private program: string | undefined;
@@ -169,8 +172,9 @@ export class Connection {
       this.statuses.fire(folder);
     });
     client.onDidChangeState(({ newState }) => {
-      if (client !== this.client || newState === State.Running) return;
-      this.troubles.fire(newState === State.Starting ? undefined : "The Interlock server has stopped.");
+      if (client !== this.client) return;
+      if (newState === State.Running) this.starts.fire();
+      else this.troubles.fire(newState === State.Starting ? undefined : "The Interlock server has stopped.");
     });
     return client;
   }

@@ -1,7 +1,6 @@
-/** A recording in the trace view, which follows the file as it grows. */
+/** A recording in the trace view, which follows the file as it grows; or the steps up to a violation. */
 
 import { unwatchFile, watchFile } from "node:fs";
-import { open } from "node:fs/promises";
 import { basename } from "node:path";
 import {
   CodeLens,
@@ -17,16 +16,16 @@ import {
 import type { Focus, FromWebview, ToWebview } from "../../server/interlock/report/view/types";
 import { assignLanguage } from "../languages";
 import { reason } from "../log";
-import { recordingRequest } from "../messages";
+import { type Recorded, recordingRequest, violationRequest } from "../messages";
+import { isRecording } from "../runs";
 import type { Connection } from "../server/connection";
-import { folderOf, TOPOLOGY } from "../workspaces";
+import { folderOf, PROTOCOL, TOPOLOGY } from "../workspaces";
 import { createPanel } from "./panel";
 import { Pointer, reveal } from "./source";
 import { PAGE } from "./trace";
 
 /** Of the read-only text that a recording holds. */
 const SCHEME = "interlock-recorded";
-const SIGNATURE = /^\s*\{\s*"format"\s*:\s*"interlock-recording"/;
 const INTERVAL = 500;
 const RECORDED_TEXT =
   "The workspace has changed or moved, so steps point into a read-only copy of what was run.";
@@ -34,6 +33,8 @@ const RECORDED_TEXT =
 interface Shown {
   panel: WebviewPanel;
   recording: Uri;
+  /** As its audit names it. */
+  violation: string | undefined;
   /** One of the files whose lines the steps name: the workspace's own, or else the recorded copy. */
   source?: Uri;
   /** The workspace, once it is known to be there. */
@@ -41,14 +42,6 @@ interface Shown {
   focus?: Focus;
   loading?: boolean;
   outdated?: boolean;
-}
-
-export async function isRecording(uri: Uri): Promise<boolean> {
-  if (uri.scheme !== "file") return false;
-  const file = await open(uri.fsPath).catch(() => undefined);
-  const start = await file?.read({ length: 100 }).catch(() => undefined);
-  await file?.close();
-  return SIGNATURE.test(start?.buffer.toString("utf8", 0, start.bytesRead) ?? "");
 }
 
 /** By its tab, since an extension is given no editor for a very large file. */
@@ -77,12 +70,12 @@ export class RecordingPanel implements Disposable {
     );
   }
 
-  show(recording: Uri): void {
+  show(recording: Uri, violation?: string): void {
     this.shown?.panel.dispose();
-    const shown: Shown = { panel: createPanel(this.extension, PAGE), recording };
+    const shown: Shown = { panel: createPanel(this.extension, PAGE), recording, violation };
     const changed = () => void this.load(shown);
     // The editor's own watcher sees nothing outside the open folders.
-    watchFile(recording.fsPath, { interval: INTERVAL }, changed);
+    if (!violation) watchFile(recording.fsPath, { interval: INTERVAL }, changed);
     shown.panel.title = `Trace: ${basename(recording.fsPath)}`;
     shown.panel.webview.onDidReceiveMessage((message) => this.receive(shown, message));
     shown.panel.onDidChangeViewState(() => this.point());
@@ -127,19 +120,27 @@ export class RecordingPanel implements Disposable {
 
   private async read(shown: Shown): Promise<ToWebview[]> {
     try {
-      const params = { uri: shown.recording.toString(), follow: shown.source !== undefined };
-      const answer = await this.connection.request(recordingRequest, params);
+      const isShown = shown.source !== undefined;
+      const answer = await this.ask(shown);
       const own = answer.workspace ? Uri.joinPath(Uri.parse(answer.workspace), TOPOLOGY) : undefined;
       shown.source = own ?? this.keep(shown.recording, answer.revision, answer.files);
       shown.folder ??= own && folderOf(own);
-      const text = [...answer.remarks, ...(own ? [] : [RECORDED_TEXT])].join(" ");
+      const isCopy = !own && answer.files.some(({ name }) => name === PROTOCOL);
+      const text = [...answer.remarks, ...(isCopy ? [RECORDED_TEXT] : [])].join(" ");
       return [
-        { type: "recorded", trace: answer.trace },
+        { type: shown.violation && !isShown ? "audited" : "recorded", trace: answer.trace },
         { type: "notice", notice: text ? { text } : null },
       ];
     } catch (error) {
       return [{ type: "notice", notice: { text: reason(error) } }];
     }
+  }
+
+  private ask({ recording, violation, source }: Shown): Promise<Recorded> {
+    const uri = recording.toString();
+    return violation
+      ? this.connection.request(violationRequest, { uri, violation })
+      : this.connection.request(recordingRequest, { uri, follow: source !== undefined });
   }
 
   /** Makes the recorded text something that an editor can open. */

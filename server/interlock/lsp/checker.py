@@ -33,6 +33,7 @@ class Job(Enum):
     CLAUDE = auto()
     STRESS = auto()
     PROMPTS = auto()
+    AUDIT = auto()
 
     @property
     def engine(self) -> Engine:

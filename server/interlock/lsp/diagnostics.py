@@ -38,14 +38,19 @@ def diagnostic(finding: Finding, folder: Folder) -> types.Diagnostic:
         types.DiagnosticRelatedInformation(folder.location(note.span), note.text)
         for note in (*_last_steps(finding), *other_places(finding))
     ]
+    shown = bare_diagnostic(finding, folder.range(finding.span))
+    shown.related_information = related or None
+    return shown
+
+
+def bare_diagnostic(finding: Finding, where: types.Range) -> types.Diagnostic:
     return types.Diagnostic(
-        range=folder.range(finding.span),
+        range=where,
         message=full_message(finding),
         severity=_SEVERITIES[finding.severity],
         code=finding.code.value,
         source=SOURCE,
         tags=[types.DiagnosticTag.Unnecessary] if finding.code in _FADED else None,
-        related_information=related or None,
     )
 
 

@@ -9,6 +9,7 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from pygls.uris import to_fs_path
 
 from interlock.lsp import bulb, language, prompts, stress, views
+from interlock.lsp.audits import requests as audits
 from interlock.lsp.capabilities import client_supports
 from interlock.lsp.checker import Checker
 from interlock.lsp.folder import FILES, file_path
@@ -43,6 +44,7 @@ def server_with_handlers() -> Server:
     claude.register(server)
     stress.register(server)
     prompts.register(server)
+    audits.register(server)
     return server
 
 
@@ -70,14 +72,18 @@ def _watch_files(server: Server, _: types.InitializedParams) -> None:
 
 def _did_open(server: Server, params: types.DidOpenTextDocumentParams) -> None:
     uri = params.text_document.uri
+    audits.opened(server, uri, params.text_document.text)
     if file := file_path(uri):
         if file.parent not in server.sessions:
             folder_uri = uri.rpartition("/")[0]
-            server.sessions[file.parent] = Session(server, server.checker, file.parent, folder_uri)
+            server.sessions[file.parent] = Session(
+                server, server.checker, server.board, file.parent, folder_uri
+            )
         server.sessions[file.parent].saved()
 
 
 def _did_change(server: Server, params: types.DidChangeTextDocumentParams) -> None:
+    audits.edited(server, params.text_document.uri)
     if session := server.session_of(params.text_document.uri):
         session.edited()
 
@@ -88,6 +94,7 @@ def _did_save(server: Server, params: types.DidSaveTextDocumentParams) -> None:
 
 
 def _did_close(server: Server, params: types.DidCloseTextDocumentParams) -> None:
+    audits.closed(server, params.text_document.uri)
     if session := server.session_of(params.text_document.uri):
         folder = session.folder
         if folder.documents:
@@ -111,5 +118,7 @@ def _check(server: Server, params: Any) -> None:
 
 
 def _close_all(server: Server, _: None) -> None:
+    while server.audits:
+        server.audits.popitem()[1].stop()
     while server.sessions:
         server.sessions.popitem()[1].close()

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from interlock.core import Finding
+from interlock.lsp.board import Board
 from interlock.lsp.capabilities import client_supports
 from interlock.lsp.diagnostics import diagnostics_by_file
 from interlock.lsp.folder import Folder
@@ -13,8 +13,9 @@ from interlock.lsp.status import GONE, STATUS, Status
 
 
 class Publisher:
-    def __init__(self, server: LanguageServer, folder_uri: str) -> None:
+    def __init__(self, server: LanguageServer, board: Board, folder_uri: str) -> None:
         self._server = server
+        self._board = board
         self._folder_uri = folder_uri
         self._marked_uris: set[str] = set()
         self._had_findings = False
@@ -26,9 +27,9 @@ class Publisher:
         for name, diagnostics in by_file.items():
             if diagnostics or (status is not GONE and name in folder.documents):
                 self._marked_uris.add(folder.uri(name))
-                self._send(folder.uri(name), diagnostics, folder.version(name))
+                self._board.post(self, folder.uri(name), diagnostics, folder.version(name))
         for uri in stale - self._marked_uris:
-            self._send(uri, [], None)
+            self._board.post(self, uri, [])
         self.show_status(status)
         refreshes = client_supports(self._server, "workspace.code_lens.refresh_support")
         if refreshes and (findings or self._had_findings):
@@ -40,7 +41,3 @@ class Publisher:
         if status is not GONE or self._has_status:
             self._server.protocol.notify(STATUS, status.params(self._folder_uri))
         self._has_status = status is not GONE
-
-    def _send(self, uri: str, diagnostics: list[types.Diagnostic], version: int | None) -> None:
-        params = types.PublishDiagnosticsParams(uri, diagnostics, version)
-        self._server.text_document_publish_diagnostics(params)

@@ -1,4 +1,4 @@
-"""What every feature shares: the connection, and the session of each open workspace."""
+"""What every feature shares: the connection, and what is known of each open workspace and run."""
 
 from pathlib import Path
 
@@ -6,6 +6,8 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from interlock import __version__
+from interlock.lsp.audits.watch import Watch
+from interlock.lsp.board import Board
 from interlock.lsp.checker import Checker
 from interlock.lsp.folder import file_path
 from interlock.lsp.session import Session
@@ -18,6 +20,8 @@ class Server(LanguageServer):
         self.checker: Checker | None = None
         """None under `lintOnly`, when nothing may be run."""
         self.sessions: dict[Path, Session] = {}
+        self.audits: dict[Path, Watch] = {}
+        self.board = Board(self)
 
     def session_of(self, uri: str) -> Session | None:
         file = file_path(uri)

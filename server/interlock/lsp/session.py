@@ -6,6 +6,7 @@ from pathlib import Path
 from pygls.lsp.server import LanguageServer
 
 from interlock.core import Finding, Progress, Result
+from interlock.lsp.board import Board
 from interlock.lsp.checker import Checker
 from interlock.lsp.folder import Folder
 from interlock.lsp.inquiry import Inquiry, failure
@@ -23,12 +24,14 @@ HOLD = 0.4
 class Session:
     """Every event reads the files again, and a result is sent only for the very text it came from."""
 
-    def __init__(self, server: LanguageServer, checker: Checker | None, path: Path, uri: str) -> None:
+    def __init__(
+        self, server: LanguageServer, checker: Checker | None, board: Board, path: Path, uri: str
+    ) -> None:
         self._server = server
         self._checker = checker
         self._path = path
         self._uri = uri
-        self._publisher = Publisher(server, uri)
+        self._publisher = Publisher(server, board, uri)
         self._pause = Timer(TYPING_PAUSE, self._follow_edits)
         self._hold = Timer(HOLD, self._publish)
         self._bar: ProgressBar | None = None

@@ -13,7 +13,7 @@ from interlock.report.prose import (
     summary,
 )
 from interlock.report.sarif import as_sarif
-from interlock.report.trace_json import place_json, trace_json
+from interlock.report.trace_json import place_json, sources_of, trace_json
 
 __all__ = [
     "Caption",
@@ -31,6 +31,7 @@ __all__ = [
     "other_waits",
     "place_json",
     "progress_line",
+    "sources_of",
     "summary",
     "trace_json",
 ]

@@ -7,7 +7,7 @@ from interlock.core import Trace
 from interlock.report.caption import Caption
 from interlock.report.document import document, view_file
 from interlock.report.markup import Markup
-from interlock.report.trace_json import trace_json
+from interlock.report.trace_json import sources_of, trace_json
 
 SIGNATURE = "Written by interlock trace"
 
@@ -16,9 +16,8 @@ _IMPORT = re.compile(r'^import \{[\w\s,]+\} from "\./(\w+\.js)";\n', re.MULTILIN
 
 
 def as_html(trace: Trace, caption: Caption) -> str:
-    places = (caption.span, *trace.starts.values(), *(each.span for each in trace.steps + trace.waits))
-    sources = {span.source.name: span.source.text for span in places if span}
-    data = {"trace": trace_json(trace, caption), "sources": list(sources.items())}
+    sources = [(source.name, source.text) for source in sources_of(trace, caption)]
+    data = {"trace": trace_json(trace, caption), "sources": sources}
     # With no `<` in it, the data cannot end its element.
     inert = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     body = Markup(

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from interlock.core import EntryKind, EventKind, Span, Step, Trace
+from interlock.core import EntryKind, EventKind, Source, Span, Step, Trace
 from interlock.report.caption import Caption
 from interlock.report.pairing import holds, messages
 from interlock.report.records import Records
@@ -45,6 +45,12 @@ def trace_json(trace: Trace, caption: Caption) -> dict[str, Any]:
         "loop": trace.loop,
         "skipped": trace.skipped,
     }
+
+
+def sources_of(trace: Trace, caption: Caption) -> list[Source]:
+    """The texts that it points into."""
+    places = (caption.span, *trace.starts.values(), *(each.span for each in trace.steps + trace.waits))
+    return list({span.source.name: span.source for span in places if span}.values())
 
 
 def place_json(span: Span | None) -> dict[str, Any] | None:

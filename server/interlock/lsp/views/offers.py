@@ -3,6 +3,7 @@
 from lsprotocol import types
 
 from interlock.core import Finding, FindingError, counted
+from interlock.lsp.audits.offers import audit_lenses, audit_offers
 from interlock.lsp.capabilities import client_has
 from interlock.lsp.diagnostics import diagnostic
 from interlock.lsp.folder import Folder, file_path
@@ -17,8 +18,14 @@ _FEATURE = "interlockViews"
 
 def code_lenses(server: Server, params: types.CodeLensParams) -> list[types.CodeLens]:
     uri = params.text_document.uri
+    if not client_has(server, _FEATURE):
+        return []
+    return [*_workspace_lenses(server, uri), *audit_lenses(server, uri, _TOP)]
+
+
+def _workspace_lenses(server: Server, uri: str) -> list[types.CodeLens]:
     file, session = file_path(uri), server.session_of(uri)
-    if not file or not session or not client_has(server, _FEATURE) or not _is_ours(session.folder):
+    if not file or not session or not _is_ours(session.folder):
         return []
     lenses = [types.CodeLens(session.folder.range(each.span), show) for each, show in _traces(server, uri)]
     if file.name != CONFIG_FILE:
@@ -36,13 +43,15 @@ def code_lenses(server: Server, params: types.CodeLensParams) -> list[types.Code
 
 def code_actions(server: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
     uri, kinds, kind = params.text_document.uri, params.context.only, types.CodeActionKind.QuickFix
-    session = server.session_of(uri)
-    if not session or not client_has(server, _FEATURE) or (kinds and kind not in kinds):
+    if not client_has(server, _FEATURE) or (kinds and kind not in kinds):
         return []
+    offers = list(audit_offers(server, uri))
+    if session := server.session_of(uri):
+        offers[:0] = ((diagnostic(finding, session.folder), show) for finding, show in _traces(server, uri))
     return [
-        types.CodeAction(show.title, kind, [diagnostic(finding, session.folder)], command=show)
-        for finding, show in _traces(server, uri)
-        if params.range.start.line <= finding.span.line - 1 <= params.range.end.line
+        types.CodeAction(show.title, kind, [shown], command=show)
+        for shown, show in offers
+        if params.range.start.line <= shown.range.start.line <= params.range.end.line
     ]
 
 

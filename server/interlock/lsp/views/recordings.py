@@ -9,9 +9,10 @@ from pygls.exceptions import JsonRpcInvalidParams
 from pygls.uris import from_fs_path, to_fs_path
 
 from interlock.core import FindingError
+from interlock.lsp.audits.home import recorded_folder
 from interlock.lsp.folder import Folder
 from interlock.lsp.server import Server
-from interlock.lsp.views.requests import RefusalError, revision_of
+from interlock.lsp.views.requests import RefusalError, files_json
 from interlock.protocol import Workspace
 from interlock.report import trace_json
 from interlock.runtime.recording import Header
@@ -38,11 +39,8 @@ class Recordings:
         except FindingError as error:
             raise RefusalError(f"{error.finding.message}. {_sentence(error.finding.detail)}") from None
         recorded = header.workspace()
-        return answer | {
-            "revision": revision_of(recorded),
-            "files": [{"name": source.name, "text": source.text} for source in recorded.sources],
-            "workspace": _unchanged(server, Path(name), header.folder, recorded),
-        }
+        unchanged = _unchanged(server, recorded_folder(Path(name), header.folder), recorded)
+        return answer | files_json(recorded.sources) | {"workspace": unchanged}
 
     def _read(self, path: Path, follow: bool) -> tuple[Header, dict[str, Any]]:
         with self._reading:
@@ -54,16 +52,13 @@ class Recordings:
             return last.reader.header, {"trace": trace_json(*last.told()), "remarks": remarks}
 
 
-def _unchanged(server: Server, recording: Path, way: str, recorded: Workspace) -> str | None:
+def _unchanged(server: Server, folder: Path | None, recorded: Workspace) -> str | None:
     """The URI of the workspace, if it is still there with the text that was run."""
-    # Somebody else's recording must not send this machine to a network share.
-    if not way or Path(way).anchor:
+    if not folder or not (uri := from_fs_path(str(folder))):
         return None
     try:
-        folder = (recording.resolve().parent / way).resolve()
-        uri = from_fs_path(str(folder))
-        return uri if uri and Folder(server.workspace, folder, uri).read() == recorded else None
-    except (FindingError, OSError, ValueError):
+        return uri if Folder(server.workspace, folder, uri).read() == recorded else None
+    except (FindingError, OSError):
         return None
 
 

@@ -1,12 +1,12 @@
 """What the views' requests have in common."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from hashlib import sha256
 from typing import Any
 
 from pygls.exceptions import JsonRpcInvalidParams
 
-from interlock.core import FindingError
+from interlock.core import FindingError, Source
 from interlock.lsp.folder import FILES, Folder, file_path
 from interlock.lsp.server import Server
 from interlock.protocol import Workspace
@@ -47,5 +47,15 @@ def workspace_of(server: Server, params: Any) -> Workspace:
 
 def revision_of(workspace: Workspace) -> str:
     """Names the text of all three files."""
-    texts = [source and source.text for source in (workspace.topology, workspace.spec, workspace.config)]
+    return _digest((workspace.topology, workspace.spec, workspace.config))
+
+
+def files_json(sources: Sequence[Source]) -> dict[str, Any]:
+    """Texts that a trace points into, for when they are not those of any workspace."""
+    files = [{"name": source.name, "text": source.text} for source in sources]
+    return {"revision": _digest(sources), "files": files}
+
+
+def _digest(sources: Sequence[Source | None]) -> str:
+    texts = [source and source.text for source in sources]
     return sha256(ascii(texts).encode()).hexdigest()[:16]

@@ -155,6 +155,7 @@ export interface Notice {
 export type ToWebview =
   | { type: "open"; run: Run | Walk | null }
   | { type: "recorded"; trace: Trace }
+  | { type: "audited"; trace: Trace }
   | { type: "walked"; walk: Walk }
   | { type: "refused"; reason: string }
   | { type: "notice"; notice: Notice | null };

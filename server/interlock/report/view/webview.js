@@ -48,6 +48,9 @@ function receive(message) {
       // A recording has no choices to walk on from.
       view.tools.remove();
       return view.extend(message.trace);
+    case "audited":
+      view.tools.remove();
+      return view.show(message.trace, { position: message.trace.fatal ?? Infinity, everyone: true });
     case "walked":
       announce(standingNotice);
       return walker.answer(message.walk);
