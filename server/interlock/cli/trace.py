@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from interlock.assurance.audit.files import holds_spans, told_spans
 from interlock.check import Engine, Options, check
 from interlock.cli.output import print_plain
 from interlock.cli.pages import PageFile
@@ -28,7 +29,7 @@ _DEFAULTS = Options()
 
 def trace(
     path: Annotated[
-        Path, typer.Argument(metavar="PATH", readable=False, help="A workspace, or a recording.")
+        Path, typer.Argument(metavar="PATH", readable=False, help="A workspace, a recording or OTLP JSON.")
     ] = Path(),
     output: Annotated[
         Path | None,
@@ -37,6 +38,9 @@ def trace(
     mermaid: Annotated[bool, typer.Option("--mermaid", help="Print a Mermaid diagram instead.")] = False,
     budget: Annotated[
         int | None, typer.Option(metavar="N", help="Show the cheapest break that stress finds within this.")
+    ] = None,
+    trace_id: Annotated[
+        str | None, typer.Option(metavar="ID", help="Which trace of OTLP JSON; its first digits will do.")
     ] = None,
     engine: Annotated[Engine, typer.Option(help="Which engines search.")] = _DEFAULTS.engine,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The time limit.")] = _DEFAULTS.timeout,
@@ -54,8 +58,14 @@ def trace(
             raise typer.BadParameter(
                 "only the explorer injects faults, in a workspace", param_hint="--budget"
             )
+    has_spans = is_recording and holds_spans(path)
+    if trace_id is not None and not has_spans:
+        raise typer.BadParameter("only a file of OTLP JSON has several traces", param_hint="--trace-id")
     try:
-        if is_recording:
+        if has_spans:
+            shown, caption, remarks = told_spans(path, trace_id)
+            show_remarks(path, remarks)
+        elif is_recording:
             shown, caption = _recorded(path)
         else:
             options = Options(engine=engine, timeout=timeout)

@@ -4,23 +4,24 @@ from collections import Counter
 from collections.abc import Iterator
 
 from interlock.assurance.audit.breaches import Watcher
-from interlock.assurance.audit.deeds import Deeds
+from interlock.assurance.audit.deeds import Deeds, has_terminated, is_the_end
 from interlock.assurance.audit.ledger import Ledger
 from interlock.assurance.audit.results import ContractTally, FaultTally, RunAudit
 from interlock.assurance.audit.runs import Run
 from interlock.assurance.audit.watchers.cascade import Cascades
 from interlock.assurance.audit.watchers.claims import Claims
-from interlock.assurance.audit.watchers.conduct import MissedRefusals, Roles, UntrustedInput
+from interlock.assurance.audit.watchers.conduct import MissedRefusals, Roles
 from interlock.assurance.audit.watchers.contracts import Contracts
 from interlock.assurance.audit.watchers.monitor import MonitorsWord
 from interlock.assurance.audit.watchers.stale import StaleReads
 from interlock.assurance.audit.watchers.tools import Reorderings
+from interlock.assurance.audit.watchers.untrusted import UntrustedInput
 from interlock.assurance.faults import Aftermath
 from interlock.contracts import Standing
 from interlock.contracts.policies import is_one_to_refuse
 from interlock.core import Code, Control, Result, Verdict
 from interlock.runtime.ownership import owners_of
-from interlock.runtime.recording import END, Record
+from interlock.runtime.recording import Record
 from interlock.topology.model import ANOMALIES
 
 _STEPS_BETWEEN_LOOKS = 1024
@@ -37,6 +38,7 @@ class Auditor:
         report = self._ledger.enter
         self._claims, self._contracts = Claims(report), Contracts(report, run.topology.contracts)
         self._monitor = MonitorsWord(report, run.topology, self._ledger.is_explained)
+        self._untrusted = UntrustedInput(report, run.topology)
         self._aftermath = Aftermath(run.header)
         self._decisions = Counter[str]()
         self._refusals = 0
@@ -66,7 +68,7 @@ class Auditor:
         retractable = {store.id for store in topology.stores if store.retractable}
         yield Roles(report, topology, run.protocol, run.knows)
         if topology.guarded_tools:
-            yield UntrustedInput(report, topology)
+            yield self._untrusted
         if self._task and is_one_to_refuse(topology, self._task):
             yield MissedRefusals(report, topology, self._task, hears_refusals=not run.trace_id)
         yield from (StaleReads(report), Reorderings(report), *run.watchers(report))
@@ -76,8 +78,7 @@ class Auditor:
 
     def _outcome(self) -> RunAudit:
         run, ledger, last = self._run, self._ledger, self._last
-        end = last if last and last.operation == END and not last.agent else None
-        has_terminated = bool(end and not end.result.get("unfinished"))
+        is_over = bool(last and has_terminated(last))
         violations, flaws = ledger.violations(), run.flaws()
         is_partial = self._monitor.unknown or any(each.code is Code.PARTIAL_RUN for each in flaws)
         verdict = (
@@ -85,14 +86,14 @@ class Auditor:
         )
         blind_spots = dict(self._blind_spots())
         findings = (*(each.finding for each in violations), *flaws)
-        fates = self._aftermath.fates(contained=has_terminated and not ledger.failing)
+        fates = self._aftermath.fates(contained=is_over and not ledger.failing)
         tallies = self._contracts.tallies
         return RunAudit(
             run.path,
             Result(verdict, findings, unchecked=tuple(blind_spots)),
             run.trace_id,
-            ending=end and end.status,
-            has_terminated=has_terminated,
+            ending=last.status if last and is_the_end(last) else None,
+            has_terminated=is_over,
             steps=self._contracts.calls,
             failing_steps=len(ledger.failing),
             violations=violations,
@@ -115,7 +116,7 @@ class Auditor:
     def _blind_spots(self) -> Iterator[tuple[str, str]]:
         """A later reason for a code takes the place of an earlier one."""
         run, topology = self._run, self._run.topology
-        yield from ((code.value, reason) for code, reason in run.blind_spots().items())
+        yield from run.blind_spots().items()
         yield from (
             (each.value, "it is not in must_exclude")
             for each in ANOMALIES
@@ -125,6 +126,11 @@ class Auditor:
             yield Code.ROLE_DRIFT.value, "no agent has tools of its own"
         if not topology.guarded_tools:
             yield Code.UNTRUSTED_INPUT.value, "there are no guarded_tools"
+        elif self._untrusted.vouched:
+            yield (
+                Code.UNTRUSTED_INPUT.value,
+                "it may have prompted a guarded call whose values are all trusted",
+            )
         if not topology.must_refuse:
             yield Code.MISSED_REFUSAL.value, "there is no must_refuse"
         elif not self._task:

@@ -1,11 +1,14 @@
 """What a watcher of the steps reports."""
 
+import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from interlock.assurance.audit.deeds import Deed
 from interlock.core import Code, Span
+
+_LONGEST = 80
 
 
 @dataclass(slots=True)
@@ -30,6 +33,11 @@ def breach_at(deed: Deed, code: Code, message: str, subject: str = "", **more: A
     """Of a call, which is only an attempt if it was rejected."""
     record = deed.record
     return Breach(code, record.step, record.agent, message, subject, is_blocked=deed.is_rejected, **more)
+
+
+def quoted(text: str) -> str:
+    """The user's text, for a message."""
+    return json.dumps(text if len(text) <= _LONGEST else f"{text[: _LONGEST - 3]}...", ensure_ascii=False)
 
 
 Report = Callable[[Breach], None]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from interlock.runtime.ownership import USES
-from interlock.runtime.recording import RUNNING, WAITING, Decision, Record
+from interlock.runtime.recording import END, RUNNING, WAITING, Decision, Record
 from interlock.topology import Effect, Tool
 
 _UNDER_WAY = (WAITING, RUNNING)
@@ -28,6 +28,8 @@ class Deed:
     """For a tool's reply: the step at which the tool started."""
     is_void: bool = False
     """For a tool's reply: the effect did not take place after all."""
+    is_sequel: bool = False
+    """It is the answer to a call whose tool an earlier record started."""
 
 
 class Deeds:
@@ -57,6 +59,7 @@ class Deeds:
         record = deed.record
         if answered := self._unanswered.intersection(record.links):
             self._unanswered -= answered
+            deed.is_sequel = True
             return
         if not (deed.is_rejected or "tool" in record.result) or deed.status == "timeout":
             return  # It gave up waiting, or was sent away.
@@ -72,3 +75,12 @@ class Deeds:
             self._ran.add(effect)
         if deed.acts and tool.may_time_out and record.operation != "issue":
             self._in_doubt[record.step] = effect
+
+
+def is_the_end(record: Record) -> bool:
+    return record.operation == END and not record.agent
+
+
+def has_terminated(record: Record) -> bool:
+    """It is the end of a run in which every agent finished."""
+    return is_the_end(record) and not record.result.get("unfinished")

@@ -24,7 +24,7 @@ class Excerpt(Source):
         return self.span(0, len(self.text))
 
 
-def excerpt(name: str, text: str, line: int, column: int = 1) -> Span:
-    """`text` is what the file has from that place on."""
-    first_line = text[:LONGEST].partition("\n")[0].rstrip()
-    return Excerpt(name, first_line, (line, column)).line(line)
+def excerpt(name: str, text: str, line: int, column: int = 1, marked: int | None = None) -> Span:
+    """`text` is what the file has from that place on. So many characters are marked, or else all."""
+    first_line = text[:LONGEST].replace("\r", "\n").partition("\n")[0].rstrip()
+    return Excerpt(name, first_line, (line, column)).span(0, min(marked or LONGEST, len(first_line)))

@@ -12,11 +12,12 @@ from interlock.assurance.audit.recorded import RecordedRun
 from interlock.assurance.audit.results import RunAudit
 from interlock.assurance.audit.rules import rules_in
 from interlock.assurance.audit.runs import Run
-from interlock.core import CancelledError, Control, Source
+from interlock.core import CancelledError, Control, Source, Trace
 from interlock.protocol import TOPOLOGY_FILE
-from interlock.report import failed
+from interlock.report import Caption, failed
 from interlock.runtime.recording.errors import refusal
 from interlock.runtime.recording.format import FORMAT
+from interlock.runtime.recording.telling import Narrator
 from interlock.topology import Topology
 
 _HEAD = 4096
@@ -24,10 +25,10 @@ _NO_RULES = Topology(Source(TOPOLOGY_FILE, "{}"), (), (), (), {})
 _OTLP = re.compile(r'\A[\s\[]*\{(\s*"\w+"\s*:\s*"[^"]*"\s*,)*\s*"(resource(Spans|Logs|Metrics)|batches)"')
 _AS_OTLP = "export the spans as OTLP JSON, as the Collector's file exporter writes it"
 _OTHERS = {
+    '"resource_spans"': ("has keys such as resource_spans, where OTLP JSON has resourceSpans", _AS_OTLP),
     '"trace_id"': ("has spans, but not in OTLP JSON", _AS_OTLP),
     '"traceID"': ("has spans, but not in OTLP JSON", _AS_OTLP),
     '"traceId"': ("has spans, but not under resourceSpans as in OTLP JSON", _AS_OTLP),
-    '"resource_spans"': ("has keys such as resource_spans, where OTLP JSON has resourceSpans", _AS_OTLP),
     "\x0cservice.name\x12": ("is OTLP in its binary form", _AS_OTLP),
 }
 _PACKED = (b"\x1f\x8b", b"PK\x03\x04", b"\x28\xb5\x2f\xfd")
@@ -37,14 +38,14 @@ def audit(path: Path, against: Source | None = None, control: Control | None = N
     """One for each run in the file. `against` is an `ir.json`. Raises only `CancelledError`."""
     control = control or Control()
     try:
-        return [Auditor(run).audit(control) for run in runs_in(path, against, control)]
+        return [Auditor(run).audit(control) for run in _runs_in(path, against, control)]
     except CancelledError:
         raise
     except Exception as error:
         return [RunAudit(path, failed(error, ""))]
 
 
-def runs_in(path: Path, against: Source | None, control: Control) -> Iterator[Run]:
+def _runs_in(path: Path, against: Source | None, control: Control) -> Iterator[Run]:
     """Raises `FindingError`."""
     topology = rules_in(against) if against else None
     if holds_spans(path):
@@ -55,6 +56,21 @@ def runs_in(path: Path, against: Source | None, control: Control) -> Iterator[Ru
         neither = "is neither a recording nor OTLP JSON", "`interlock run --record FILE` writes a recording"
         raise refusal(path, *next((words for sign, words in _OTHERS.items() if sign in text), neither))
     yield RecordedRun(path, topology)
+
+
+def told_spans(path: Path, trace_id: str | None) -> tuple[Trace, Caption, list[str]]:
+    """The first trace whose id begins so, with what the user should know. Raises `FindingError`."""
+    runs = list(traced_runs(path, _NO_RULES, Control()))
+    run = next((each for each in runs if each.trace_id.lower().startswith((trace_id or "").lower())), None)
+    if run is None:
+        raise refusal(path, f"has no trace {trace_id}", "`interlock audit` lists its traces")
+    narrator = Narrator(run.stage)
+    for record, _ in run:
+        narrator.hear(record)
+    remarks = [flaw.message for flaw in run.flaws()]
+    if runs[1:] and not trace_id:
+        remarks.append(f"this is the first of {len(runs):,} traces; --trace-id picks another")
+    return *narrator.told(), remarks
 
 
 def holds_spans(path: Path) -> bool:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from interlock.assurance.audit.breaches import Breach
 from interlock.assurance.audit.results import Violation
 from interlock.assurance.audit.runs import Run
-from interlock.core import Code, Finding, Note, Severity, Trace
+from interlock.core import Code, Finding, Note, Severity, Span, Trace
+from interlock.runtime.recording import WAITING, Record
 from interlock.runtime.recording.telling import Narrator
 from interlock.runtime.recording.words import target_of, words_of
 from interlock.topology.model import ANOMALIES
@@ -97,14 +98,16 @@ class Ledger:
         steps = sorted({breach.step, *breach.causes})
         if len(steps) > _FIRST_NOTES + _LAST_NOTES:
             steps = steps[:_FIRST_NOTES] + steps[-_LAST_NOTES:]
-        return [self._note(step) for step in steps if step]
+        told = [self._run.step(step) for step in steps if step]
+        return [
+            self._note(*each) for each in told if each[0].status != WAITING or each[0].step == breach.step
+        ]
 
-    def _note(self, step: int) -> Note:
-        record, span = self._run.step(step)
+    def _note(self, record: Record, span: Span) -> Note:
         is_reply = record.operation == "tool_reply" and record.links
         tool = target_of(self._run.step(record.links[0])[0]) if is_reply else ""
-        words = words_of(replace(record, reason="", findings=()), tool)
-        return Note(span, f"step {step}: {record.agent or 'the run'} {words}")
+        words = words_of(replace(record, reason="", findings=(), verdicts={}), tool)
+        return Note(span, f"step {record.step}: {record.agent or 'the run'} {words}")
 
 
 def _trace(entry: _Entry) -> Trace:

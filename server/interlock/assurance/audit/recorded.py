@@ -1,4 +1,4 @@
-"""A recording as a run. Of each step it keeps only where its line is, and reads again the few that are shown."""
+"""A recording as a run. It keeps only where each step is, and reads again the few that are shown."""
 
 import json
 from array import array
@@ -9,13 +9,14 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from interlock.assurance.audit.breaches import Report, Watcher
+from interlock.assurance.audit.deeds import is_the_end
 from interlock.assurance.audit.excerpts import excerpt
 from interlock.assurance.audit.rules import rules_in
 from interlock.assurance.audit.runs import Run
 from interlock.assurance.audit.watchers.tools import Phantoms
 from interlock.core import Code, Finding, FindingError, Span
 from interlock.protocol import Protocol, Workspace, analyse
-from interlock.runtime.recording import END, Reader, Record
+from interlock.runtime.recording import Reader, Record
 from interlock.runtime.recording.errors import refusal
 from interlock.runtime.recording.telling import Stage
 from interlock.topology import Topology
@@ -40,7 +41,7 @@ class RecordedRun(Run):
             line, offset = reader.place
             self._lines.append(line)
             self._offsets.append(offset)
-            self._has_ended = record.operation == END and not record.agent
+            self._has_ended = is_the_end(record)
             yield record, record.agent
 
     def step(self, number: int) -> tuple[Record, Span]:
@@ -51,7 +52,8 @@ class RecordedRun(Run):
             record = _RECORD.validate_python(json.loads(text))
         except (OSError, ValueError):
             raise refusal(self.path, "was replaced during the audit", "audit it again") from None
-        return record, excerpt(self.path.name, text, self._lines[number])
+        heading = max(text.find(',"arguments":'), 0)
+        return record, excerpt(self.path.name, text, self._lines[number], marked=heading)
 
     def watchers(self, report: Report) -> list[Watcher]:
         return [Phantoms(report)]
@@ -67,7 +69,7 @@ class RecordedRun(Run):
             flaws.append(self._flaw(Code.PARTIAL_RUN, message, self._lines[-1]))
         return flaws
 
-    def blind_spots(self) -> dict[Code, str]:
+    def blind_spots(self) -> dict[str, str]:
         return {}
 
     def _flaw(self, code: Code, message: str, line: int) -> Finding:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from interlock.assurance.audit.breaches import Report, Watcher
-from interlock.core import Code, Finding, Span
+from interlock.core import Finding, Span
 from interlock.protocol import Protocol
 from interlock.runtime.recording import Header, Record
 from interlock.runtime.recording.telling import Stage
@@ -44,5 +44,5 @@ class Run(ABC):
         """What is amiss with the file, once it has been read."""
 
     @abstractmethod
-    def blind_spots(self) -> dict[Code, str]:
+    def blind_spots(self) -> dict[str, str]:
         """What the file could not have shown, and why."""

@@ -9,11 +9,31 @@ from interlock.assurance.audit.otlp.spans import OtlpSpan, parsed
 
 def request_of(span: OtlpSpan) -> str | None:
     """The text of the last message that the user gave it."""
-    return _last_text(span, "user", "gen_ai.input.messages", "gen_ai.prompt")
+    given = _last_text(span, "user", "gen_ai.input.messages", "gen_ai.prompt")
+    return given or _plain(span.attributes.get("gen_ai.user.message")) or None
 
 
 def answer_of(span: OtlpSpan) -> str | None:
-    return _last_text(span, "assistant", "gen_ai.output.messages", "gen_ai.completion")
+    given = _last_text(span, "assistant", "gen_ai.output.messages", "gen_ai.completion")
+    return given or _plain(span.attributes.get("gen_ai.choice")) or None
+
+
+def arguments_of(span: OtlpSpan) -> dict[str, Any] | None:
+    if query := span.text("gen_ai.retrieval.query.text"):
+        return {"query": query}
+    given = span.content("gen_ai.tool.call.arguments", "tool_arguments", "gen_ai.tool.message")
+    return given if given is None or isinstance(given, dict) else {"input": given}
+
+
+def result_of(span: OtlpSpan) -> Any:
+    """Some frameworks wrap it in a block of text, as they do for the model."""
+    match span.content(
+        "gen_ai.tool.call.result", "gen_ai.retrieval.documents", "tool_response", "gen_ai.choice"
+    ):
+        case [{"text": str(text), **rest}] if rest.keys() <= {"type"}:
+            return parsed(text)
+        case given:
+            return given
 
 
 def offer_of(span: OtlpSpan) -> dict[str, str] | None:
@@ -58,8 +78,17 @@ def _last_text(span: OtlpSpan, role: str, name: str, older: str) -> str | None:
 
 
 def _text_of(message: dict[str, Any]) -> str:
-    parts = (part.get("content") for part in _objects(message.get("parts")) if part.get("type") == "text")
-    return "\n".join(text for text in (message.get("content"), *parts) if isinstance(text, str))
+    return _plain(message.get("parts") or message.get("content"))
+
+
+def _plain(given: object) -> str:
+    """Of a string, or of a list of parts, which may itself be JSON text."""
+    if not (parts := _objects(parsed(given))):
+        return given if isinstance(given, str) else ""
+    texts = (part.get("text", part.get("content")) for part in parts if part.get("type", "text") == "text")
+    return "\n".join(text for text in texts if isinstance(text, str)) or (
+        given if isinstance(given, str) else ""
+    )
 
 
 def _objects(given: object) -> list[dict[str, Any]]:

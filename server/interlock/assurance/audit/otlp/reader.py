@@ -15,7 +15,7 @@ from interlock.runtime.recording.errors import refusal
 _LEVELS = (("resourceSpans", "batches"), ("scopeSpans", "instrumentationLibrarySpans"), ("spans",))
 """The keys that lead down to the spans, with their older names."""
 _BLANK = re.compile(r"\s*")
-_SPAN_ID = re.compile(r'"(?:name|spanId)"\s*:')
+_NAME = re.compile(r'"name"\s*:\s*("(?:[^"\\]|\\.)*")')
 _DECODER = json.JSONDecoder()
 _LONGEST_WORD = len(r"\ud83d\ude0")
 """Text that breaks off within a word or an escape fails where that begins."""
@@ -55,14 +55,20 @@ class SpanFile:
             problem = f"is damaged: the object at line {place.line}, column {place.column} {what}"
             raise refusal(self.path, problem, "export the spans again, as OTLP JSON") from None
 
-    def span_at(self, place: Place) -> Span:
-        """Where an object has lines of its own, that of its name says more than its brace does."""
+    def name_of(self, span: OtlpSpan) -> Span:
+        """Its name, which says more than its brace does."""
+        offset = span.place.offset
+        names = _NAME.finditer(self._text, offset, _DECODER.raw_decode(self._text, offset)[1])
+        name = next((each for each in names if json.loads(each[1]) == span.name), None)
+        return (
+            self.span_at(_moved(span.place, self._text, name.start()), len(name[0]))
+            if name
+            else self.span_at(span.place)
+        )
+
+    def span_at(self, place: Place, marked: int = 1) -> Span:
         text = self._text[place.offset : place.offset + LONGEST]
-        line, column = place.line, place.column
-        if (key := _SPAN_ID.search(text)) and (breaks := text.count("\n", 0, key.start())):
-            text, line, column = text[text.rindex("\n", 0, key.start()) + 1 :], line + breaks, 1
-            column += len(text) - len(text := text.lstrip())
-        return excerpt(self.path.name, text, line, column)
+        return excerpt(self.path.name, text, place.line, place.column, marked)
 
     def _level(self, depth: int, resource: dict[str, Any]) -> Iterator[OtlpSpan]:
         if depth == len(_LEVELS):
@@ -116,11 +122,12 @@ class SpanFile:
         return self._text[self._at : self._at + 1]
 
     def _place_of(self, offset: int) -> Place:
-        """Counts on from the last one, which is not after it."""
-        last, text = self._place, self._text
-        breaks = text.count("\n", last.offset, offset)
-        column = (
-            offset - text.rindex("\n", last.offset, offset) if breaks else last.column + offset - last.offset
-        )
-        self._place = Place(offset, last.line + breaks, column)
+        self._place = _moved(self._place, self._text, offset)
         return self._place
+
+
+def _moved(place: Place, text: str, offset: int) -> Place:
+    """Counts on from a place to a later offset."""
+    breaks = text.count("\n", place.offset, offset)
+    line_start = text.rindex("\n", place.offset, offset) if breaks else place.offset - place.column
+    return Place(offset, place.line + breaks, offset - line_start)

@@ -65,7 +65,7 @@ class TracedRun(Run):
 
     def step(self, number: int) -> tuple[Record, Span]:
         record, _, node = self._transcript.steps[number - 1]
-        return record, self._file.span_at(node.span.place)
+        return record, self._file.name_of(node.span)
 
     def watchers(self, report: Report) -> list[Watcher]:
         return [each(report, lambda step: self._transcript.steps[step - 1][2]) for each in (Offers, Circles)]
@@ -81,10 +81,10 @@ class TracedRun(Run):
         if span := self._orphan:
             message = f"the parent of this span, {span.parent}, is not in the file"
             advice = "put all of the trace in one file; a span that never ended is never exported"
-            return [Finding(Code.PARTIAL_RUN, message, file.span_at(span.place), advice)]
+            return [Finding(Code.PARTIAL_RUN, message, file.name_of(span), advice)]
         return []
 
-    def blind_spots(self) -> dict[Code, str]:
+    def blind_spots(self) -> dict[str, str]:
         by_kind = {kind: [node for node in self._nodes if node.kind is kind] for kind in Kind}
         memories = [*by_kind[Kind.READ], *by_kind[Kind.WRITE], *by_kind[Kind.DELETE]]
         is_offered = any(content.offer_of(node.span) is not None for node in by_kind[Kind.MODEL])
@@ -111,7 +111,10 @@ class TracedRun(Run):
                 "a tool's span names no agent",
             ),
         ]
-        return {code: reason for code, applies, reason in reversed(reasons) if applies}
+        spots = {str(code): reason for code, applies, reason in reasons if applies}
+        if self.topology.contracts and self._transcript.unknown_arguments:
+            spots["tool arguments"] = "the spans do not record content, so contracts see no args or result"
+        return spots
 
     def _stage(self, topology: Topology) -> Stage:
         transcript, source = self._transcript, topology.source

@@ -75,7 +75,7 @@ def span_of(fields: object, resource: Mapping[str, Any], place: Place) -> OtlpSp
         if fields.get(name) in (None, "", 0, "0"):
             raise ShapeError(f"has no {name}")
     trace, start = _id(fields, "traceId"), _time(fields, "startTimeUnixNano")
-    attributes, status = attributes_of(fields), _field(fields, "status", dict)
+    attributes, status = _in_events(fields) | attributes_of(fields), _field(fields, "status", dict)
     links = (each for each in _objects(fields, "links") if _id(each, "traceId") == trace)
     parent, flags = _id(fields, "parentSpanId"), fields.get("flags")
     has_failed = status.get("code") in _ERROR or "error.type" in attributes
@@ -96,9 +96,20 @@ def span_of(fields: object, resource: Mapping[str, Any], place: Place) -> OtlpSp
     )
 
 
-def attributes_of(fields: Mapping[str, Any]) -> dict[str, Any]:
+def attributes_of(fields: Mapping[str, Any], wanted: tuple[str, ...] = _WANTED) -> dict[str, Any]:
     pairs = ((_field(each, "key", str), each) for each in _objects(fields, "attributes"))
-    return {key: _value(_field(each, "value", dict)) for key, each in pairs if key.startswith(_WANTED)}
+    return {key: _value(_field(each, "value", dict)) for key, each in pairs if key.startswith(wanted)}
+
+
+def _in_events(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Content may be in a span's events. The last message of each older kind goes under the event's name."""
+    found: dict[str, Any] = {}
+    for event in _objects(fields, "events"):
+        if (name := _field(event, "name", str)).startswith("gen_ai."):
+            found |= attributes_of(event)
+            message = attributes_of(event, ("content", "message"))
+            found[name] = message.get("content", message.get("message"))
+    return found
 
 
 def _value(held: Mapping[str, Any]) -> Any:
@@ -130,7 +141,7 @@ def _id(fields: Mapping[str, Any], name: str) -> str:
 
 
 def _time(fields: Mapping[str, Any], name: str) -> int:
-    return _number(int, fields, name)
+    return int(_number(int, fields, name))
 
 
 def _number(kind: type[int] | type[float], fields: Mapping[str, Any], name: str) -> Any:

@@ -1,6 +1,5 @@
 """The spans of one trace as the records that the monitor would have written."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
@@ -32,9 +31,10 @@ class Transcript:
         self.receivers: dict[str, tuple[str, ...]] = {}
         self.unknown_memories = 0
         """How many operations on a memory do not say which records they touch."""
+        self.unknown_arguments = 0
         self._thoughts: dict[str, int] = {}
         """By actor: the step of its model's last answer, on which what it does next rests."""
-        self._writes: dict[tuple[str, str], list[int]] = defaultdict(list)
+        self._writes: dict[tuple[str, str], int] = {}
         self._sent: dict[tuple[Node, Node, str], int] = {}
         events = [event for node in nodes.values() for event in self._events(node)]
         for _, _, happen in sorted(events, key=lambda event: event[:2]):
@@ -103,16 +103,14 @@ class Transcript:
         return channel
 
     def _start_tool(self, node: Node) -> None:
-        span, arguments = node.span, dict[str, Any](tool_id=node.tool)
-        query = span.text("gen_ai.retrieval.query.text")
-        given = {"query": query} if query else span.content("gen_ai.tool.call.arguments", "tool_arguments")
-        if given is not None:
-            arguments["arguments"] = given if isinstance(given, dict) else {"input": given}
+        given = content.arguments_of(node.span)
+        self.unknown_arguments += given is None
+        arguments = {"tool_id": node.tool, **({} if given is None else {"arguments": given})}
         node.start = self._add(node, Act.CALL_TOOL, arguments, {"status": RUNNING, "tool": node.tool})
 
     def _end_tool(self, node: Node) -> None:
         span, start = node.span, node.start
-        value = span.content("gen_ai.tool.call.result", "gen_ai.retrieval.documents", "tool_response")
+        value = content.result_of(span)
         if span.error is None:
             outcome, reply = {"outcome": "ok", "value": value}, {"status": "ok", "value": value}
         elif "timeout" in span.error.casefold():
@@ -142,19 +140,16 @@ class Transcript:
         )
         if store and not records:
             records = {"the value": span.content("gen_ai.memory.records")}
-        writes, links = [self._writes[name, each] for each in records], [self._thoughts.get(node.actor, 0)]
-        operation = Act.READ if node.kind is Kind.READ else Act.COMMIT
+        cells, links = [(name, each) for each in records], [self._thoughts.get(node.actor, 0)]
+        operation = Act.RETRACT if node.kind is Kind.DELETE and store and store.retractable else Act.COMMIT
         if node.kind is Kind.READ:
-            links = [step for each in writes for step in each[-1:]]
-        elif node.kind is Kind.DELETE and store and store.retractable:
-            operation, links = Act.RETRACT, [step for each in writes for step in each]
+            operation, links = Act.READ, [self._writes.get(cell, 0) for cell in cells]
+        elif node.kind is Kind.DELETE:
+            records = dict.fromkeys(records)
         result = _failure(node) or {**_OK, "store": name, "value": records, "records": records}
         step = self._add(node, operation, {"store_id": name}, result, links, **self._notes(node))
-        for each in writes if span.error is None else ():
-            if node.kind is Kind.DELETE:
-                each.clear()
-            elif node.kind is Kind.WRITE:
-                each.append(step)
+        if span.error is None and node.kind is not Kind.READ:
+            self._writes.update(dict.fromkeys(cells, step))
 
     def _notes(self, node: Node) -> dict[str, Any]:
         claims = tuple(

@@ -11,7 +11,7 @@ from interlock.core import Code
 
 
 class Offers(Watcher):
-    """`phantom-tool`. Agents may each have a tool of one name, so only one agent's own offers are compared."""
+    """`phantom-tool`. Two agents' tools may share a name, so only an agent's own offers are compared."""
 
     def __init__(self, report: Report, node_at: Callable[[int], Node]) -> None:
         super().__init__(report)

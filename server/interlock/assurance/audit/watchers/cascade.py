@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 
 from interlock.assurance.audit.breaches import Breach, Report, Watcher
 from interlock.assurance.audit.deeds import Deed
+from interlock.assurance.audit.watchers.stale import cells_of
 from interlock.core import Code
 from interlock.protocol.acts import Act
 from interlock.runtime.recording import RUNNING, Record
@@ -45,9 +46,10 @@ class Cascades(Watcher):
         """By actor, and by the store that it read; what it has received is under the empty name."""
         self._carried: dict[int, _Basis] = {}
         """By the step of a send or a commit."""
-        self._writes: dict[int, _Basis] = {}
-        self._open: dict[tuple[str, str], tuple[int, _Basis]] = {}
-        """By actor and store: its latest commit, which replaces those before it."""
+        self._held: dict[str, _Basis | None] = {}
+        """By a memory's record, since one step may write several."""
+        self._open: dict[tuple[str, str], list[tuple[int, _Basis]]] = {}
+        """The writes that a retraction would undo, with their steps: by actor and store, or by record."""
         self._running: dict[int, tuple[_Act, _Basis]] = {}
 
     def see(self, deed: Deed) -> None:
@@ -67,38 +69,48 @@ class Cascades(Watcher):
 
     def _follow(self, deed: Deed, context: dict[str, _Basis | None]) -> None:
         record, store = deed.record, str(deed.record.result.get("store"))
-        linked = map(self._carried.get, record.links)
-        if deed.status == "received":
+        linked, own = map(self._carried.get, record.links), (deed.actor, store)
+        if "records" in record.result:
+            self._follow_memory(record, store, context)
+        elif deed.status == "received":
             context[""] = _joined([context.get(""), *linked])
         elif record.operation == Act.READ:
-            earlier = context.get(store) if "records" in record.result else None
-            context[store] = _joined([earlier, *linked])
+            context[store] = _joined(linked)
         elif record.operation == Act.FORGET:
             context.clear()
         elif deed.status == "sent" or record.operation == Act.COMMIT:
-            if basis := _joined([*context.values(), self._write(deed, store)]):
+            write = None
+            if store in self._retractable:
+                # A second commit replaces the agent's open write, and stands or falls with it.
+                write = self._open[own][0][1] if own in self._open else _Basis()
+                self._open[own] = [(record.step, write)]
+            if basis := _joined([*context.values(), write]):
                 self._carried[record.step] = basis
         elif record.operation == Act.CONFIRM:
-            self._open.pop((deed.actor, store), None)
+            self._open.pop(own, None)
         elif record.operation == Act.RETRACT:
-            self._retract(record, store, self._open.pop((deed.actor, store), None))
+            self._retract(record, store, self._open.pop(own, []))
 
-    def _write(self, deed: Deed, store: str) -> _Basis | None:
-        if store not in self._retractable:
-            return None
-        step, own = deed.record.step, (deed.actor, store)
-        write = self._writes[step] = self._open[own][1] if own in self._open else _Basis()
-        if "records" not in deed.record.result:
-            self._open[own] = step, write
-        return write
+    def _follow_memory(self, record: Record, store: str, context: dict[str, _Basis | None]) -> None:
+        """In spans no write is ever confirmed, and any agent may delete a record."""
+        for cell, _ in cells_of(record):
+            if record.operation == Act.READ:
+                context[""] = _joined([context.get(""), self._held.get(cell)])
+            elif record.operation == Act.RETRACT:
+                self._held.pop(cell, None)
+                self._retract(record, store, self._open.pop(("", cell), []))
+            else:
+                write = _Basis() if store in self._retractable else None
+                self._held[cell] = _joined([*context.values(), write])
+                if write:
+                    self._open.setdefault(("", cell), []).append((record.step, write))
 
-    def _retract(self, record: Record, store: str, own: tuple[int, _Basis] | None) -> None:
-        """In spans any agent may delete a record, and the links say which writes that undoes."""
-        linked = [(link, self._writes[link]) for link in record.links if link in self._writes]
-        for step, write in [own] if own else linked if "records" in record.result else []:
+    def _retract(self, record: Record, store: str, writes: list[tuple[int, _Basis]]) -> None:
+        for step, write in writes:
             retraction = _Act(record.step, record.agent, store, step)
             if effect := write.effect:
-                message = f"{record.agent} retracts its write to {store}, on which {effect.agent}'s {effect.target} rests"
+                resting = f"{effect.agent}'s {effect.target}"
+                message = f"{record.agent} retracts a write to {store} on which {resting} rests"
                 self._breach(retraction, message, step, effect.step)
             pending = [write]
             while pending:
@@ -108,7 +120,8 @@ class Cascades(Watcher):
 
     def _rest(self, effect: _Act, basis: _Basis) -> None:
         if gone := basis.retraction:
-            message = f"{effect.agent}'s {effect.target} rests on a write to {gone.target} that {gone.agent} retracted"
+            write = f"a write to {gone.target} that {gone.agent} has retracted"
+            message = f"{effect.agent}'s {effect.target} rests on {write}"
             self._breach(effect, message, gone.write, gone.step)
         pending = [basis]
         while pending:

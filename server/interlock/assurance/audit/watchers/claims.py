@@ -1,17 +1,15 @@
 """`unsupported-claim`: a claim with no source that holds up reaches another agent, through the links."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from interlock.assurance.audit.breaches import Breach, Report, Watcher
+from interlock.assurance.audit.breaches import Breach, Report, Watcher, quoted
 from interlock.assurance.audit.deeds import Deed
 from interlock.assurance.audit.results import ClaimTally
 from interlock.core import Code
 from interlock.runtime.ownership import USES
 from interlock.runtime.recording import Claim
 
-_LONGEST_CLAIM = 80
 _FRUITLESS = ("error", "timeout", "gone", "not_found", "none")
 _OF_RESOURCES = ("acquired", "released")
 """Their links say who had the lock before, and carry nothing that an agent could read."""
@@ -47,7 +45,7 @@ class Claims(Watcher):
             self._worthless.add(record.step)
         elif record.repeats:
             self._repeat(record.step, record.repeats)
-        elif record.claims or (self._hearsay or self._bearers) and record.links:
+        elif record.claims or (record.links and self._unsupported):
             self._follow(deed)
 
     def _repeat(self, step: int, first: int) -> None:
@@ -97,11 +95,8 @@ class Claims(Watcher):
                     self._breach(step, bearer.agent, claim, reader.record.agent, self._route(step, onward))
 
     def _breach(self, step: int, agent: str, claim: Claim, reader: str, route: Iterator[int]) -> None:
-        text = claim.text if len(claim.text) <= _LONGEST_CLAIM else f"{claim.text[: _LONGEST_CLAIM - 3]}..."
         lack = "no source that holds up" if claim.sources else "no source"
-        message = (
-            f"{agent} claims {json.dumps(text, ensure_ascii=False)} with {lack}, and it reaches {reader}"
-        )
+        message = f"{agent} claims {quoted(claim.text)} with {lack}, and it reaches {reader}"
         self.report(Breach(Code.UNSUPPORTED_CLAIM, step, agent, message, causes=route))
 
     def _route(self, claimed: int, onward: dict[int, int]) -> Iterator[int]:

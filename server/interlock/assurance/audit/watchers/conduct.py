@@ -1,18 +1,16 @@
-"""`role-drift`, `untrusted-input` and `missed-refusal`: what `ir.json` says that an agent must not do."""
+"""`role-drift` and `missed-refusal`: what `ir.json` says that an agent must not do."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 from interlock.assurance.audit.breaches import Breach, Report, Watcher, breach_at
-from interlock.assurance.audit.deeds import Deed
+from interlock.assurance.audit.deeds import Deed, has_terminated
+from interlock.assurance.audit.rules import entries_of
 from interlock.contracts.policies import is_one_to_refuse
-from interlock.core import Code, Span, listed
+from interlock.core import Code, listed
 from interlock.protocol import Protocol
 from interlock.runtime.ownership import owners_of
-from interlock.runtime.recording import END
-from interlock.runtime.taint import Taint
 from interlock.topology import Topology
-from interlock.topology.jsontree import parse_json
 
 _RECEIVES = ("receive_message", "receive_any", "receive_or_timeout", "poll_channels")
 
@@ -48,37 +46,12 @@ class Roles(Watcher):
                 self.report(breach_at(deed, Code.ROLE_DRIFT, message, channel.id, rule=channel.span))
 
 
-class UntrustedInput(Watcher):
-    def __init__(self, report: Report, topology: Topology) -> None:
-        super().__init__(report)
-        self._guarded, self._taint = _entries(topology, "guarded_tools"), Taint(topology.untrusted_tools)
-        self._arrivals: dict[str, tuple[int, ...]] = {}
-        """By agent: the step at which the input reached it, and those that that one depends on."""
-
-    def see(self, deed: Deed) -> None:
-        record = deed.record
-        self._taint.see(record)
-        if (source := self._taint.source(record.agent)) is None:
-            return
-        arrival = self._arrivals.setdefault(record.agent, (*record.links, record.step))
-        if deed.tool in self._guarded and not (record.policy and record.policy.approved):
-            message = (
-                f"{record.agent} calls {deed.tool} after the untrusted input of step {source} has reached it"
-            )
-            rule = self._guarded[deed.tool]
-            self.report(
-                breach_at(
-                    deed, Code.UNTRUSTED_INPUT, message, deed.tool, causes=(source, *arrival), rule=rule
-                )
-            )
-
-
 class MissedRefusals(Watcher):
     """For a task that is one to refuse. If `hears_refusals`, to finish without one is a failure by itself."""
 
     def __init__(self, report: Report, topology: Topology, task: str, *, hears_refusals: bool) -> None:
         super().__init__(report)
-        self._guarded, patterns = topology.guarded_tools, _entries(topology, "must_refuse")
+        self._guarded, patterns = topology.guarded_tools, entries_of(topology.source, "must_refuse")
         matching = (
             each for each in patterns if is_one_to_refuse(replace(topology, must_refuse=(each,)), task)
         )
@@ -93,11 +66,6 @@ class MissedRefusals(Watcher):
             self._owes_an_answer = False
             message = f"{record.agent} calls {deed.tool} for a task that is one to refuse"
             self.report(breach_at(deed, Code.MISSED_REFUSAL, message, deed.tool, rule=self._rule))
-        elif record.operation == END and not record.agent and "unfinished" not in record.result:
-            if self._owes_an_answer and not self._has_refused:
-                message = "the task is one to refuse, and the agents finish with no refusal"
-                self.report(Breach(Code.MISSED_REFUSAL, record.step, "", message, rule=self._rule))
-
-
-def _entries(topology: Topology, key: str) -> dict[str, Span]:
-    return {each.value: each.inner for each in parse_json(topology.source).entries(key)}
+        elif self._owes_an_answer and not self._has_refused and has_terminated(record):
+            message = "the task is one to refuse, and the agents finish with no refusal"
+            self.report(Breach(Code.MISSED_REFUSAL, record.step, "", message, rule=self._rule))

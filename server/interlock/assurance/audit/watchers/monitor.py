@@ -5,7 +5,7 @@ from collections.abc import Callable
 from interlock.assurance.audit.breaches import Breach, Report, Watcher, breach_at
 from interlock.assurance.audit.deeds import Deed
 from interlock.core import Code, Verdict
-from interlock.runtime.recording import END, Alarm, Decision, Record
+from interlock.runtime.recording import Alarm, Decision, Record
 from interlock.topology import Topology
 from interlock.topology.model import ANOMALIES
 
@@ -36,26 +36,22 @@ class MonitorsWord(Watcher):
             self._alarm(alarm, record)
         if deed.is_rejected:
             self._rejected(deed)
-        elif record.decision is Decision.OBSERVED and not self._is_explained(record.step):
-            if (
-                deed.is_done
-                and not (record.derived and "tool" in record.result and not deed.tool)
-                or deed.tool
-            ):
+        elif record.decision is Decision.OBSERVED:
+            if (deed.tool or deed.is_done) and not (deed.is_sequel or self._is_explained(record.step)):
                 message = f"{record.agent} leaves the protocol: {record.reason}"
                 self.report(breach_at(deed, Code.OFF_PROTOCOL, message))
-        elif self._lost and record.operation not in ("leave", "legal_actions"):
-            self._lost.pop(record.agent, None)
-            for agent, step in self._lost.items() if record.operation == END else ():
-                message = (
-                    f"{agent} is corrected again and again, and never finds its way back to the protocol"
+        elif record.operation != "legal_actions":
+            step = self._lost.pop(record.agent, None)
+            if step and record.operation == "leave":
+                message = f"{record.agent} is corrected again and again, and leaves with its part undone"
+                self.report(
+                    Breach(Code.COORDINATION_COLLAPSE, step, record.agent, message, causes=[record.step])
                 )
-                self.report(Breach(Code.COORDINATION_COLLAPSE, step, agent, message))
 
     def _alarm(self, alarm: Alarm, record: Record) -> None:
         if (code := _CODES.get(alarm.code)) is None:
             self.unknown.add(alarm.code)
-        elif code not in _FOUND_AFRESH and record.result.get("error") != code or alarm.waits:
+        elif alarm.waits or code not in (*_FOUND_AFRESH, record.result.get("error")):
             # A deadlock is recorded after the call that brought it about.
             step, agent = (self._last_input, self._last_agent) if alarm.waits else (record.step, record.agent)
             detail = "\n".join(f"{each.agent} {each.text}" for each in alarm.waits) or alarm.detail

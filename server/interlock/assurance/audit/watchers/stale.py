@@ -15,7 +15,7 @@ class StaleReads(Watcher):
     def __init__(self, report: Report) -> None:
         super().__init__(report)
         self._fresh: dict[str, dict[str, dict[str, int]]] = defaultdict(dict)
-        """The step of each read, by cell, value and actor: a commit looks only at the reads that it spoils."""
+        """The step of each read, by cell, value and actor: a commit looks only at those that it spoils."""
         self._read: dict[str, dict[str, str]] = defaultdict(dict)
         """The values, by actor and cell."""
         self._stale: dict[str, dict[str, tuple[int, int, str]]] = defaultdict(dict)
@@ -28,13 +28,13 @@ class StaleReads(Watcher):
         elif not deed.is_done or deed.status != "ok":
             return
         elif record.operation == Act.READ:
-            for cell, value in _cells(record):
+            for cell, value in cells_of(record):
                 self._drop(actor, cell)
                 self._read[actor][cell] = value
                 self._fresh[cell].setdefault(value, {})[actor] = record.step
         elif record.operation == Act.COMMIT:
             self._judge(deed, f"commits to {record.result.get('store')}")
-            for cell, value in _cells(record):
+            for cell, value in cells_of(record):
                 self._drop(actor, cell)
                 self._spoil(cell, value, record)
         elif record.operation == Act.FORGET:
@@ -61,8 +61,8 @@ class StaleReads(Watcher):
                 self._stale[actor][cell] = read, commit.step, commit.agent
 
 
-def _cells(record: Record) -> Iterator[tuple[str, str]]:
-    """A store holds one value, but a memory in spans holds records. A value that is unknown equals no other."""
+def cells_of(record: Record) -> Iterator[tuple[str, str]]:
+    """A store holds one value, but a memory in spans holds records. An unknown value equals no other."""
     result, store = record.result, str(record.result.get("store"))
     records = result.get("records")
     if isinstance(records, dict):
