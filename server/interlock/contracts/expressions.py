@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from interlock.contracts.complaints import NOT_JSON, ExpressionError, compile_error, evaluation_error, kind_of
@@ -47,7 +48,10 @@ class Expression:
         words = {token.text for token in tokens}
         self.reads = tuple(each.name for each in variables if each.name in words)
         self._tags = tuple(each.name for each in variables if each.name in words and each.is_tag)
-        self._shortcuts: dict[tuple[str, ...], object] = {}
+        self._tags_of: Callable[[Mapping[str, Any]], object] = (
+            itemgetter(*self._tags) if self._tags else lambda _: ()
+        )
+        self._shortcuts: dict[object, object] = {}
 
     def value(self, values: Mapping[str, Any]) -> Any:
         """Raises `ExpressionError` if it has none, or one that JSON cannot hold."""
@@ -58,9 +62,8 @@ class Expression:
 
     def holds(self, values: Mapping[str, Any]) -> bool:
         """Raises `ExpressionError` unless it is true or false."""
-        tags = tuple([values[name] for name in self._tags])
-        if (answer := self._shortcuts.get(tags)) is None:
-            answer = self._shortcut(tags)
+        if (answer := self._shortcuts.get(self._tags_of(values))) is None:
+            answer = self._shortcut(values)
         if answer is _OPEN:
             answer = self.value(values)
         if not isinstance(answer, bool):
@@ -68,15 +71,17 @@ class Expression:
             raise ExpressionError(message, 0, len(self.text))
         return answer
 
-    def _shortcut(self, tags: tuple[str, ...]) -> object:
+    def _shortcut(self, values: Mapping[str, Any]) -> object:
         """A missing variable is an error, which CEL passes over only where no value would have mattered."""
-        if len(self._shortcuts) >= _MOST_SHORTCUTS or sum(map(len, tags)) > _LONGEST_TAG:
+        tags = {name: _fitted(values[name]) for name in self._tags}
+        if len(self._shortcuts) >= _MOST_SHORTCUTS or sum(map(len, tags.values())) > _LONGEST_TAG:
             return _OPEN
         try:
-            answer = self._program.eval(data=dict(zip(self._tags, map(_fitted, tags), strict=True)))
+            answer = self._program.eval(data=tags)
         except RuntimeError:
             return _OPEN
-        return self._shortcuts.setdefault(tags, answer.value() if answer.type().name() == "BOOL" else _OPEN)
+        settled = answer.value() if answer.type().name() == "BOOL" else _OPEN
+        return self._shortcuts.setdefault(self._tags_of(values), settled)
 
 
 @cache

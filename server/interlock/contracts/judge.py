@@ -1,6 +1,6 @@
 """Judges a stream of steps by a topology's contracts, in one pass."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from interlock.contracts.actions import Action, Impact
 from interlock.contracts.clauses import ClauseError
@@ -16,17 +16,23 @@ class Judge:
         self._reached: list[Judgement] = []
         self._watches = [WATCHES[each.kind](each, self._reached.append) for each in contracts]
         self._clock = 0
+        # Most kinds have no use for most calls, and a long run would spend its time in those.
+        judges = [(each, each.judge) for each in self._watches]
+        credits = [(each, each.credit) for each in self._watches if type(each).credit is not Watch.credit]
+        self._questions = {Impact.NONE: [], Impact.UNSURE: judges, Impact.DONE: judges + credits}
+        self._timed = [each for each in self._watches if type(each).tick is not Watch.tick]
         self.tallies = {watch.contract.id: Tally() for watch in self._watches}
         """By id. A standing is final only after `end`."""
 
     def see(self, action: Action) -> list[Judgement]:
         """The verdicts that are reached at this step. One contract may have several."""
         self._clock += 1
-        for watch in self._watches:
-            if action.impact is not Impact.NONE:
-                self._attempt(watch, watch.judge, action)
-            if action.impact is Impact.DONE:
-                self._attempt(watch, watch.credit, action)
+        for watch, method in self._questions[action.impact]:
+            try:
+                method(action)
+            except ClauseError as error:
+                self._note(watch.contract, action, error)
+        for watch in self._timed:
             watch.tick(action, self._clock)
         return self._take(is_final=False)
 
@@ -50,15 +56,11 @@ class Judge:
                 broken.append(watch.contract.id)
         return broken
 
-    def _attempt(self, watch: Watch, method: Callable[[Action], None], action: Action) -> None:
-        try:
-            method(action)
-        except ClauseError as error:
-            failure = Judgement(
-                watch.contract, Standing.ERROR, action.step, action.agent, str(error), error.span
-            )
-            if failure not in self._reached:
-                self._reached.append(failure)
+    def _note(self, contract: Contract, action: Action, error: ClauseError) -> None:
+        """A key that fails does so twice, if its step is both ends of a contract."""
+        failure = Judgement(contract, Standing.ERROR, action.step, action.agent, str(error), error.span)
+        if failure not in self._reached:
+            self._reached.append(failure)
 
     def _take(self, *, is_final: bool) -> list[Judgement]:
         reached = self._reached.copy()
