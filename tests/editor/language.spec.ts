@@ -82,3 +82,32 @@ test("a protocol is completed, renamed and fixed like code", async ({ machine, v
     }).toPass();
   });
 });
+
+test("a contract's expression is completed and corrected", async ({ machine, vscode }, testInfo) => {
+  const { keyboard } = vscode.page;
+  const withContract = (never: string) =>
+    review["ir.json"].replace("{\n", `{\n  "contracts": [{ "id": "quiet", "never": "${never}" }],\n`);
+
+  machine.write({ ...review, "ir.json": withContract("lable == 'revise'") });
+  machine.putOnPath("interlock", SERVER);
+  await vscode.launch("ir.json");
+  await vscode.expectVerdict("invalid");
+  await vscode.goToLine(2);
+  await keyboard.press("End");
+  for (const _ of `ble == 'revise'" }],`) await keyboard.press("ArrowLeft");
+  await vscode.quickFix("Change to label");
+  await expect(vscode.editor).toContainText("label == 'revise'");
+
+  await vscode.goToLine(2);
+  await keyboard.press("End");
+  for (const _ of `" }],`) await keyboard.press("ArrowLeft");
+  await keyboard.type(" && agent == '");
+  await expect(vscode.suggestions().locator(".label-name")).toHaveText(["writer", "editor"]);
+  await vscode.page.screenshot({ path: testInfo.outputPath("expression.png") });
+  await keyboard.press("Enter");
+  await vscode.save();
+  await expect
+    .poll(() => machine.read("ir.json"))
+    .toBe(withContract("label == 'revise' && agent == 'writer'"));
+  await vscode.expectVerdict("violated");
+});
