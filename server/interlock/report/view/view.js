@@ -115,9 +115,11 @@ export class TraceView {
   }
 
   /** @param {Trace} trace */
-  #captionOf({ caption: { label, message, detail, at } }) {
+  #captionOf({ caption: { label, message, detail, at }, steps }) {
     const title = html("h1", {}, html("span", { class: "badge" }, label), " ", message);
-    const link = at && button({ class: "link" }, () => this.host.reveal(at), `Line ${at.line}`);
+    const isElsewhere = steps.length > 0 && !steps.some((step) => step.at?.file === at?.file);
+    const place = at && `Line ${at.line}${isElsewhere ? ` of ${at.file}` : ""}`;
+    const link = at && button({ class: "link" }, () => this.host.reveal(at), place);
     return detail || link ? [title, html("p", {}, link, link && detail && ": ", detail)] : [title];
   }
 
