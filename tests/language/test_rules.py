@@ -113,7 +113,7 @@ def test_a_rename_reaches_every_contract_and_rule(name):
     ("files", "marked", "name", "reason"),
     [
         (
-            edited(FILES, "args.to", "result.lock == 'page'"),
+            edited(FILES, "args.to", "args.lock_id == 'page'"),
             '"$0page"',
             "leaf",
             "A use could be missed: 'page'",
