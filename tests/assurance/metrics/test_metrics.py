@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from interlock.assurance.audit import ClaimTally, ContractTally, FaultTally, RunAudit, Violation
+from interlock.assurance.audit import ClaimTally, ContractTally, FaultTally, RunAudit, Violation, audit
 from interlock.assurance.metrics import measure, metrics_json, metrics_page, metrics_remarks, metrics_table
 from interlock.core import Code, Finding, Result, Source, Verdict
+from tests.runtime.recording.runs import SALE, recorded, shop
 
 MARKUP = "<img src=x onerror='alert(1)'>&amp;"
 
@@ -83,6 +84,16 @@ def test_what_is_left_out_or_unjudged_is_said():
     assert lines(RUNS)["cap"] == ("50%", "6.7% to 93.3%", "2 of 4 runs; in 1 it failed to evaluate")
 
 
+def test_real_runs_tell_a_kept_contract_from_one_that_no_step_tried(tmp_path):
+    cap = {"id": "cap", "when": "tool == 'pay'", "require": "args.cents <= 100"}
+    rules = Source("ir.json", json.dumps(json.loads(shop().topology.text) | {"contracts": [cap]}))
+    files = recorded(tmp_path / "whole.jsonl", SALE), recorded(tmp_path / "cut.jsonl", SALE[:2])
+    table = lines([run for file in files for run in audit(file, rules)])
+    assert table["cap"][2] == "1 of 2 runs; in 1 it was not checked"
+    assert (table["Success"][2], table["Termination"][2]) == ("0 of 2 runs", "1 of 2 runs")
+    assert table["Mean steps between failures"][2] == f"1 failure in {len(SALE) + 2} steps"
+
+
 def test_no_failure_gives_a_bound_and_no_chance_gives_no_number():
     runs = [run(steps=10)] * 20
     assert lines(runs)["Mean steps between failures"] == (
@@ -114,7 +125,7 @@ def test_the_page_has_the_tables_numbers_and_keeps_names_as_text():
     odd = replace(RUNS[2], file=Path(MARKUP), violations=(violation,), contracts={MARKUP: ContractTally(1)})
     page = metrics_page(measure([*RUNS, odd]))
     assert "<img" not in page
-    assert unescape(page).count(MARKUP) == 4
+    assert unescape(page).count(MARKUP) == 3
     assert all(cell in page for line in metrics_table(measure([*RUNS, odd]))[1:] for cell in line[1:])
 
 

@@ -46,7 +46,7 @@ def _section(group: Group) -> Markup:
 
 def _runs(runs: Sequence[RunAudit]) -> Markup:
     shown = sorted(runs, key=lambda run: _GRAVEST_FIRST.index(run.verdict))[:MOST_RUNS]
-    lead = "The gravest first."
+    lead = "The gravest first. A call can take several numbered steps."
     if len(shown) < len(runs):
         lead += f" These are {len(shown):,} of {len(runs):,}."
     longest = max((run.steps for run in shown), default=0) or 1
@@ -64,7 +64,7 @@ def _run(run: RunAudit, longest: int) -> list[Content]:
 
 def _trouble(run: RunAudit) -> Iterator[Content]:
     if first := run.first:
-        yield tag("b", ", ".join(filter(None, (f"Step {first.step:,}", first.agent))))
+        yield tag("b", f"Step {first.step:,}, {first.finding.code}")
         yield f": {first.finding.message}"
     elif run.verdict is not Verdict.CLEAN and run.result.findings:
         yield run.result.findings[-1].message

@@ -122,10 +122,14 @@ def _worst_first(rows: list[Row]) -> list[Row]:
 
 def _contract_row(name: str, metrics: Metrics) -> Row:
     row = _row(name, metrics.contracts[name])
-    tallies = (run.contracts[name] for run in metrics.runs if name in run.contracts)
-    if unjudged := sum(bool(tally.errors and not tally.violations) for tally in tallies):
-        return Row(name, row.estimate, f"{row.basis}; in {unjudged:,} it failed to evaluate")
-    return row
+    runs = [run for run in metrics.runs if name in run.contracts and not run.contracts[name].violations]
+    failed = sum(bool(run.contracts[name].errors) for run in runs)
+    untried = sum(not run.contracts[name].errors and f"contract {name}" in run.blind_spots for run in runs)
+    notes = (
+        failed and f"in {failed:,} it failed to evaluate",
+        untried and f"in {untried:,} it was not checked",
+    )
+    return Row(name, row.estimate, "; ".join([row.basis, *(note for note in notes if note)]))
 
 
 def _row(label: str, figure: Figure, noun: str = "run") -> Row:
