@@ -64,7 +64,7 @@ def stress(
     max_runs: Annotated[
         int | None,
         typer.Option(
-            metavar="N", min=1, help=f"[default: {_MOST_RUNS:,}, and {_MOST_PAID_RUNS} with --claude]"
+            metavar="N", min=1, help=f"A cap. [default: {_MOST_RUNS:,}, and {_MOST_PAID_RUNS} with --claude]"
         ),
     ] = None,
     patience: Annotated[

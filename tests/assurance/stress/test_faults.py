@@ -1,5 +1,6 @@
 """What each fault does to an agent, what becomes of it, and that its recording replays."""
 
+import asyncio
 import itertools
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ from interlock.runtime.monitor.saboteur import spoilt
 from interlock.runtime.recording import Reader
 from interlock.runtime.replay import Replay
 from tests.assurance.stress.teams import alone, answer, bench, fails, fault, only, searched
-from tests.hazards.teams import DOC, link, pay
+from tests.hazards.teams import DOC, MAIL, link, pay
 
 
 @pytest.fixture
@@ -133,6 +134,26 @@ def test_a_delay_outlasts_a_wait_and_takes_no_time(run):
     heard.clear()
     run(team, fault("delay"))
     assert (heard[0], heard[-1]) == ("timeout", "received")
+
+
+def test_an_issued_effect_meets_its_fault_quietly(run, caplog):
+    heard = []
+
+    async def life(agent):
+        await agent.issue("mail")
+        heard.extend((await agent.await_effects())["effects"])
+
+    team = bench(alone(life, mail=answer), 'issue(mail, "k") | await_effects()', tools=[MAIL])
+    trial = run(team, fault("error", "mail"))
+    assert ([each["error"] for each in heard], len(trial.fates), caplog.text) == (["tool_failed"], 1, "")
+
+
+def test_calls_that_an_agent_gathers_take_their_turns():
+    async def life(agent):
+        await asyncio.gather(*(agent.call_tool("ask") for _ in range(3)))
+
+    survey = searched(bench(alone(life), faults=only(delay=1)), 1)
+    assert (survey.verdict, len(survey.singles)) == ("contained", 3)
 
 
 def test_the_task_is_reworded_and_added_to_with_the_users_texts():
