@@ -18,6 +18,7 @@ async def gives_up_badly(agent):
         await agent.call_tool("boom")
 
 
+@pytest.mark.slow
 def test_it_agrees_with_brute_force():
     cheapest, sets = compare(10)
     assert cheapest == 2
