@@ -9,6 +9,7 @@ from mcp import Client, StdioServerParameters
 from interlock.repair.saving import save_new
 from tests.claude_replies import DROPS_A_LOCK, GOOD, STILL_STUCK, contents, copy_of_review
 from tests.cli.processes import is_alive, jvms
+from tests.runtime.recording.runs import SALE, recorded
 from tests.workspaces import workspace
 
 SERVER = StdioServerParameters(command=sys.executable, args=["-m", "interlock", "mcp"])
@@ -27,14 +28,22 @@ async def refusal(client, tool, path, **arguments):
 
 
 async def test_an_agent_checks_repairs_patches_and_scaffolds(tmp_path):
-    """One process for all four, since it takes seconds to start."""
+    """One process for all the tools, since it takes seconds to start."""
     async with Client(SERVER) as client:
         tools = (await client.list_tools()).tools
         reads_only = {tool.name: tool.annotations.read_only_hint for tool in tools}
-        assert reads_only == {"check": True, "repair": False, "judge_patch": False, "scaffold": False}
+        assert reads_only == {
+            "check": True,
+            "repair": False,
+            "judge_patch": False,
+            "scaffold": False,
+            "audit": True,
+        }
         await check_and_repair(client, copy_of_review(tmp_path / "searched"))
         await judge_patches(client, copy_of_review(tmp_path / "patched"))
         await scaffold(client, tmp_path)
+        audited = await client.call_tool("audit", {"file": str(recorded(tmp_path / "run.jsonl", SALE))})
+        assert audited.structured_content["results"][0]["verdict"] == "clean"
 
 
 async def check_and_repair(client, folder):

@@ -82,7 +82,8 @@ def _first(run: RunAudit) -> str:
     if not (first := run.first):
         return ""
     what = f"contract {first.contract}" if first.contract else first.code
-    classes = f"; class: {listed(run.failures)}" if run.failures and set(run.failures) != {what} else ""
+    what += ", which the monitor rejected" * first.is_blocked
+    classes = f"; class: {listed(run.failures)}" if run.failures and set(run.failures) != {first.code} else ""
     return f"step {first.step}{f', by {first.agent}' * bool(first.agent)}: {what}{classes}"
 
 

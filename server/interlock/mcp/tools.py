@@ -9,6 +9,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
 from interlock import protocol
+from interlock.assurance.audit import audit as audit_file
+from interlock.assurance.audit.json_report import audits_json
 from interlock.check import Engine, Options
 from interlock.check import check as check_workspace
 from interlock.core import Control
@@ -95,6 +97,25 @@ async def scaffold(path: Where, context: Context, write: Write = False) -> Json:
         old = protocol.read_workspace(folder)
         new = protocol.scaffold(old)
         return {"diff": changes.diff(old, new), "written": save(folder, old, new) if write else []}
+
+    return await in_thread(work, context)
+
+
+async def audit(
+    file: Annotated[str, Field(description="The absolute path of a recording, or of OTLP JSON.")],
+    context: Context,
+    against: Annotated[str, Field(description="A folder whose ir.json has the rules; spans need one.")] = "",
+) -> Json:
+    """Find the first step at which a finished run broke a contract, or failed in another way.
+
+    There is one result for each run. `verdict` is clean (for that run alone, less what is `unchecked`),
+    violated, invalid, or inconclusive (part of the run is missing). `audit.first` has the step and the agent,
+    and each finding's `notes` tell how it came about. It writes nothing.
+    """
+
+    def work(control: Control) -> Json:
+        rules = protocol.read_workspace(_folder(against)).topology if against else None
+        return audits_json(audit_file(Path(file), rules, control))
 
     return await in_thread(work, context)
 

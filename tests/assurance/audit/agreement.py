@@ -1,4 +1,4 @@
-"""Random calls in `observe` mode: the audit must first find each anomaly at the step at which the monitor does.
+"""Random calls in `observe` mode: the audit must first find each anomaly where the monitor does.
 
 `python -m tests.assurance.audit.agreement FIRST LAST` tries more seeds.
 """
@@ -50,7 +50,6 @@ if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
         pairs = {seed: first_steps(Path(scratch), seed) for seed in range(*map(int, sys.argv[1:3]))}
     differing = {seed: pair for seed, pair in pairs.items() if pair[0] != pair[1]}
-    print(
-        f"{sum(bool(pair[0]) for pair in pairs.values())} of {len(pairs)} have an anomaly; differing: {differing}"
-    )
+    anomalous = sum(bool(pair[0]) for pair in pairs.values())
+    print(f"{anomalous} of {len(pairs)} have an anomaly; differing: {differing}")
     sys.exit(bool(differing))

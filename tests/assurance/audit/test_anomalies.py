@@ -54,13 +54,13 @@ def test_effects_are_reordered_only_if_they_did_complete_out_of_order(tmp_path, 
     assert found(team.audited()) == [("effect-reordering", 5, "ann")] * is_swapped
 
 
-def test_a_hazard_that_the_monitor_rejected_did_not_happen(tmp_path):
+def test_a_hazard_that_the_monitor_rejected_is_a_violation_as_in_the_run_and_marked_as_blocked(tmp_path):
     team = Team(tmp_path, "topology", **PLAN)
     team.ann.read("plan")
     team.bob.commit("plan", 1)
     team.ann.commit("plan", 2)
     run = team.audited()
-    assert (run.verdict, run.ending) == ("clean", "violated")
+    assert (run.verdict, run.ending) == ("violated", "violated")
     assert [(each.code, each.is_blocked) for each in run.violations] == [("stale-generation", True)]
 
 

@@ -65,6 +65,7 @@ def test_spans_that_break_off_anywhere_are_never_clean(tmp_path):
         (bytes(range(256)), "is neither a recording nor OTLP JSON"),
         (gzip.compress(b"{}"), "is compressed"),
         (b'{"name": "chat", "context": {"trace_id": "0x1"}}', "has spans, but not in OTLP JSON"),
+        (b'```json\n{"resourceSpans": []}', "has other text before its OTLP JSON"),
         (b'{"resource_spans": []}', "where OTLP JSON has resourceSpans"),
         (b"\n\x1a\n\x18\n\x0cservice.name\x12\x08", "is OTLP in its binary form"),
         (b'{"resourceMetrics": []}', "has no spans"),

@@ -27,6 +27,8 @@ class Breach:
     failure: Code | None = None
     """Its class, if its code does not tell."""
     is_blocked: bool = False
+    stands: bool = False
+    """It is a violation although it was blocked, since the fault is the protocol's and not one agent's."""
 
 
 def breach_at(deed: Deed, code: Code, message: str, subject: str = "", **more: Any) -> Breach:

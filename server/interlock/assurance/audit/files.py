@@ -25,6 +25,7 @@ _NO_RULES = Topology(Source(TOPOLOGY_FILE, "{}"), (), (), (), {})
 _OTLP = re.compile(r'\A[\s\[]*\{(\s*"\w+"\s*:\s*"[^"]*"\s*,)*\s*"(resource(Spans|Logs|Metrics)|batches)"')
 _AS_OTLP = "export the spans as OTLP JSON, as the Collector's file exporter writes it"
 _OTHERS = {
+    '"resourceSpans"': ("has other text before its OTLP JSON", "remove that"),
     '"resource_spans"': ("has keys such as resource_spans, where OTLP JSON has resourceSpans", _AS_OTLP),
     '"trace_id"': ("has spans, but not in OTLP JSON", _AS_OTLP),
     '"traceID"': ("has spans, but not in OTLP JSON", _AS_OTLP),

@@ -59,7 +59,7 @@ class Ledger:
         breach.failure = breach.failure or _FAILURES.get(breach.code)
         if breach.is_blocked:
             self.blocked.add(breach.step)
-        elif breach.code.severity is Severity.ERROR:
+        if breach.code.severity is Severity.ERROR and (breach.stands or not breach.is_blocked):
             self.failing.add(breach.step)
             self.counts[breach.code] += 1
             self.failures.update(filter(None, [breach.failure]))
@@ -80,7 +80,9 @@ class Ledger:
         breach = entry.breach
         record, span = self._run.step(breach.step)
         code, message, lines = breach.code, breach.message, [breach.detail]
-        if breach.is_blocked:
+        if breach.stands:
+            lines.append("the monitor rejected this call, so it did not happen")
+        elif breach.is_blocked:
             code, message = Code.BLOCKED_ATTEMPT, f"{message}, and is blocked"
             message += f" ({breach.code})" if breach.code is not code else ""
             lines.append(record.reason)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from interlock.core import Code, Finding, Result, Span, Verdict
+from interlock.core import Code, Finding, Result, Severity, Span, Verdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class Violation:
     rule: Span | None = None
     """The contract, or the entry, of `ir.json` that it breaks."""
     is_blocked: bool = False
-    """The call was rejected, so it did not happen."""
+    """The call was rejected. It is then only a warning, unless the monitor found the protocol at fault."""
     times: int = 1
 
 
@@ -67,11 +67,11 @@ class RunAudit:
     steps: int = 0
     """The calls that took place: none that was rejected or repeated, and each once."""
     failing_steps: int = 0
-    """How many steps have a violation that was not blocked."""
+    """How many steps have an error."""
     violations: tuple[Violation, ...] = ()
     """By step."""
     counts: Mapping[Code, int] = field(default_factory=dict)
-    """Of the violations that were not blocked."""
+    """Of the errors."""
     failures: Mapping[Code, int] = field(default_factory=dict)
     """The same, by class."""
     blocked: int = 0
@@ -96,6 +96,4 @@ class RunAudit:
 
     @property
     def first(self) -> Violation | None:
-        """The first violation that took place."""
-        errors = (each for each in self.violations if each.finding.code.verdict is Verdict.VIOLATED)
-        return next(errors, None)
+        return next((each for each in self.violations if each.finding.severity is Severity.ERROR), None)

@@ -61,15 +61,15 @@ class MonitorsWord(Watcher):
         record, error = deed.record, str(deed.record.result.get("error"))
         if error == "correction_limit":
             self._lost.setdefault(record.agent, record.step)
-        code = _CODES.get(error, Code.OFF_PROTOCOL if error in _OFF_PROTOCOL else None)
-        if self._is_explained(record.step):
+        if (code := _CODES.get(error)) and code.verdict is Verdict.VIOLATED:
+            alarms = (alarm.message for alarm in record.findings if alarm.code == code)
+            self.report(breach_at(deed, code, next(alarms, record.reason), record.operation, stands=True))
+        elif self._is_explained(record.step):
             return
-        if record.policy and record.policy.stops:
+        elif record.policy and record.policy.stops:
             rule = self._rules.get(record.policy.rules[-1]) if record.policy.rules else None
-            self.report(
-                breach_at(
-                    deed, Code.BLOCKED_ATTEMPT, f"{record.agent} calls {deed.tool}", deed.tool, rule=rule
-                )
-            )
-        elif code is Code.OFF_PROTOCOL or (code and code.verdict is Verdict.VIOLATED):
-            self.report(breach_at(deed, code, f"{record.agent} tries {record.operation}", record.operation))
+            message = f"{record.agent} calls {deed.tool}"
+            self.report(breach_at(deed, Code.BLOCKED_ATTEMPT, message, deed.tool, rule=rule))
+        elif error in _OFF_PROTOCOL:
+            message = f"{record.agent} calls {record.operation}"
+            self.report(breach_at(deed, Code.OFF_PROTOCOL, message, record.operation))
