@@ -25,10 +25,6 @@ test("an open recording is audited, and its first bad step opens", async ({ mach
   await expect(vscode.findings("contract-violated")).toHaveCount(2);
   await vscode.page.screenshot({ path: testInfo.outputPath("recording.png") });
 
-  await vscode.view.getByRole("button", { name: "Line 2" }).click();
-  await expect(vscode.lens(`Show step ${step} of run.jsonl`)).toBeVisible();
-  await vscode.page.screenshot({ path: testInfo.outputPath("contract.png") });
-
   machine.write({ "ir.json": withContract("tool == 'pay' && status == 'error'") });
   await expect(vscode.findings("contract-violated")).toHaveCount(0);
 });

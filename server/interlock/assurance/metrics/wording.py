@@ -82,7 +82,7 @@ def groups(metrics: Metrics) -> list[Group]:
         ),
         Group(
             "Claims",
-            "A claim is unsupported if it has no source, and propagated if it then reaches another agent.",
+            "A claim is unsupported if no source holds up, and propagated if it then reaches another agent.",
             claims if metrics.unsupported_claims.chances else [],
             "No agent made a claim.",
         ),

@@ -77,8 +77,7 @@ async def _audit(server: Server, params: Any) -> dict[str, Any]:
 def _view(watch: Watch, mark: Mark) -> dict[str, Any]:
     trace = mark.finding.trace
     assert trace
-    said = filter(None, (mark.rule and f"the rule in {TOPOLOGY_FILE}", mark.finding.detail))
-    caption = replace(caption_of(mark.finding), span=mark.rule, detail="; ".join(said))
+    caption = replace(caption_of(mark.finding), span=mark.rule)
     sources, folder, present = sources_of(trace, caption), watch.folder(), watch.workspace()
     is_present = folder and present and all(each in present.sources for each in sources)
     return files_json(sources) | {
