@@ -16,13 +16,13 @@ test("an open recording is audited, and its first bad step opens", async ({ mach
   expect(step).toBeGreaterThan(0);
 
   await vscode.launch("run.jsonl");
+  await vscode.runCommand("View: Focus Problems");
+  await expect(vscode.findings("contract-violated")).toHaveCount(2);
   await vscode.lens(`Audit: violated, first at step ${step} by cashier`).click();
   await expect(vscode.view.getByRole("heading", { level: 1 })).toContainText("no-paying");
   await expect(vscode.view.getByRole("option", { selected: true })).toHaveAccessibleName(
     new RegExp(`^${step}\\. cashier`),
   );
-  await vscode.runCommand("View: Focus Problems");
-  await expect(vscode.findings("contract-violated")).toHaveCount(2);
   await vscode.page.screenshot({ path: testInfo.outputPath("recording.png") });
 
   machine.write({ "ir.json": withContract("tool == 'pay' && status == 'error'") });
