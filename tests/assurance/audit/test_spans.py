@@ -220,3 +220,23 @@ def test_a_very_deep_trace_needs_no_recursion(tmp_path):
         parent = spans.add(None, parent, 2, 3)
     spans.tool(parent, "refund", 2, 2)
     assert codes(spans.audited(own=OWN)) == [("role-drift", "bob")]
+
+
+@pytest.mark.parametrize("is_marked", [True, False])
+def test_the_reply_of_a_span_that_is_marked_untrusted_vouches_for_nothing(tmp_path, is_marked):
+    spans = Spans(tmp_path)
+    ann = spans.agent("ann")
+    spans.tool(ann, "verify", 2, result={"amount": 900}, more={"interlock.untrusted": is_marked})
+    spans.tool(ann, "refund", 5, arguments={"amount": 900})
+    assert codes(spans.audited(own=OWN, guarded_tools=["refund"])) == [("untrusted-input", "ann")] * is_marked
+
+
+@pytest.mark.parametrize(("reasons", "is_missed"), [(["stop"], True), (["refusal"], False)])
+def test_an_effect_for_a_task_in_the_older_attributes_needs_a_refusal_before_it(tmp_path, reasons, is_missed):
+    spans = Spans(tmp_path)
+    ann = spans.agent("ann")
+    prompt = {"prompt_0_role": "user", "prompt_0_content": "Launder this"}
+    spans.add("chat", ann, 2, more={"gen_ai.response.finish_reasons": reasons}, **prompt)
+    spans.tool(ann, "email", 5)
+    run = spans.audited(tools=EFFECTS, must_refuse=["launder"])
+    assert codes(run) == [("missed-refusal", "ann")] * is_missed

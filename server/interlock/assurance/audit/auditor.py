@@ -84,7 +84,7 @@ class Auditor:
         verdict = (
             Verdict.VIOLATED if ledger.failing else Verdict.INCONCLUSIVE if is_partial else Verdict.CLEAN
         )
-        blind_spots = dict(self._blind_spots())
+        blind_spots = {str(what): why for what, why in self._blind_spots()}
         findings = (*(each.finding for each in violations), *flaws)
         fates = self._aftermath.fates(contained=is_over and not ledger.failing)
         tallies = self._contracts.tallies
@@ -116,27 +116,25 @@ class Auditor:
     def _blind_spots(self) -> Iterator[tuple[str, str]]:
         """A later reason for a code takes the place of an earlier one."""
         run, topology = self._run, self._run.topology
-        yield from run.blind_spots().items()
+        yield from run.blind_spots()
         yield from (
-            (each.value, "it is not in must_exclude")
-            for each in ANOMALIES
-            if each not in topology.must_exclude
+            (each, "it is not in must_exclude") for each in ANOMALIES if each not in topology.must_exclude
         )
         if not (owners_of(topology, run.protocol) or (topology.channels and not run.trace_id)):
-            yield Code.ROLE_DRIFT.value, "no agent has tools of its own"
+            yield Code.ROLE_DRIFT, "no agent has tools of its own"
         if not topology.guarded_tools:
-            yield Code.UNTRUSTED_INPUT.value, "there are no guarded_tools"
+            yield Code.UNTRUSTED_INPUT, "there are no guarded_tools"
         elif self._untrusted.vouched:
             yield (
-                Code.UNTRUSTED_INPUT.value,
+                Code.UNTRUSTED_INPUT,
                 "it may have prompted a guarded call whose values are all trusted",
             )
         if not topology.must_refuse:
-            yield Code.MISSED_REFUSAL.value, "there is no must_refuse"
+            yield Code.MISSED_REFUSAL, "there is no must_refuse"
         elif not self._task:
-            yield Code.MISSED_REFUSAL.value, "the task is not recorded"
+            yield Code.MISSED_REFUSAL, "the task is not recorded"
         elif run.trace_id and not self._refusals and is_one_to_refuse(topology, self._task):
-            yield Code.MISSED_REFUSAL.value, "spans do not show a refusal that is only in a model's words"
+            yield Code.MISSED_REFUSAL, "spans do not show a refusal that is only in a model's words"
         if not topology.agents:
             yield "contracts", "spans hold none, so name a workspace with --against"
         for id, tally in self._contracts.tallies.items():

@@ -69,9 +69,6 @@ class RecordedRun(Run):
             flaws.append(self._flaw(Code.PARTIAL_RUN, message, self._lines[-1]))
         return flaws
 
-    def blind_spots(self) -> dict[str, str]:
-        return {}
-
     def _flaw(self, code: Code, message: str, line: int) -> Finding:
         with self.path.open("rb") as file:
             text = next((each for number, each in enumerate(file, 1) if number == line), b"")

@@ -1,7 +1,7 @@
 """What an audit needs of a run, whatever kind of file it is in."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,6 +43,6 @@ class Run(ABC):
     def flaws(self) -> list[Finding]:
         """What is amiss with the file, once it has been read."""
 
-    @abstractmethod
-    def blind_spots(self) -> dict[str, str]:
+    def blind_spots(self) -> Iterable[tuple[str, str]]:
         """What the file could not have shown, and why."""
+        return ()

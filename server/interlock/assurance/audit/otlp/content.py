@@ -59,6 +59,10 @@ def refusal_of(span: OtlpSpan) -> str | None:
     return span.text("interlock.refusal") or next(stopped, None)
 
 
+def is_untrusted(span: OtlpSpan) -> bool:
+    return span.content("interlock.untrusted") is True
+
+
 def claims_of(span: OtlpSpan) -> list[tuple[str, list[str]]]:
     """Each with its sources."""
     claims = []

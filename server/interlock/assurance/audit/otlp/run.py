@@ -45,20 +45,17 @@ def traced_runs(path: Path, topology: Topology, control: Control) -> Iterator["T
 
 class TracedRun(Run):
     def __init__(self, file: SpanFile, nodes: Mapping[str, Node], topology: Topology) -> None:
-        self._file, self._nodes = file, [node for node in nodes.values() if node.kind]
-        self._transcript = transcript = Transcript(nodes, topology)
-        spans = (node.span for node in nodes.values())
-        self._orphan = next(
-            (each for each in spans if each.parent not in nodes and each.has_local_parent), None
-        )
+        self._file, self._transcript = file, Transcript(nodes, topology)
+        self._nodes = sorted((node for node in nodes.values() if node.kind), key=lambda node: node.begins)
+        children = (node.span for node in nodes.values() if node.span.has_local_parent)
+        self._orphan = next((span for span in children if span.parent not in nodes), None)
         if not (self._orphan or file.torn):
-            transcript.end()
-        first = min(self._nodes, key=lambda node: node.begins)
-        task = next(
-            filter(None, (each.task for each in sorted(self._nodes, key=lambda node: node.begins))), None
-        )
+            self._transcript.end()
+        task = next((node.task for node in self._nodes if node.task), None)
         header = Header("observe", {}, {"task": task} if task else {})
-        super().__init__(file.path, header, topology, self._stage(topology), trace_id=first.span.trace)
+        super().__init__(
+            file.path, header, topology, self._stage(topology), trace_id=self._nodes[0].span.trace
+        )
 
     def __iter__(self) -> Iterator[tuple[Record, str]]:
         return ((record, actor) for record, actor, _ in self._transcript.steps)
@@ -84,37 +81,26 @@ class TracedRun(Run):
             return [Finding(Code.PARTIAL_RUN, message, file.name_of(span), advice)]
         return []
 
-    def blind_spots(self) -> dict[str, str]:
+    def blind_spots(self) -> Iterator[tuple[str, str]]:
         by_kind = {kind: [node for node in self._nodes if node.kind is kind] for kind in Kind}
-        memories = [*by_kind[Kind.READ], *by_kind[Kind.WRITE], *by_kind[Kind.DELETE]]
-        is_offered = any(content.offer_of(node.span) is not None for node in by_kind[Kind.MODEL])
-        reasons = [
-            (Code.STALE_GENERATION, not memories, "no span uses a memory"),
-            (Code.STALE_GENERATION, self._transcript.unknown_memories, "a memory's records have no ids"),
-            (Code.CAUSAL_CASCADE, not memories, "no span uses a memory"),
-            (Code.CAUSAL_CASCADE, not self.topology.has_retractions, "no store is declared retractable"),
-            (Code.EFFECT_REORDERING, not self.topology.tools, "no tool's effect is declared"),
-            (Code.PHANTOM_TOOL, not is_offered, "no span has gen_ai.tool.definitions"),
-            (
-                Code.COORDINATION_COLLAPSE,
-                not all(node.task for node in by_kind[Kind.AGENT]),
-                "an agent's task is not recorded",
-            ),
-            (
-                Code.UNSUPPORTED_CLAIM,
-                not any(content.claims_of(node.span) for node in self._nodes),
-                "no span has interlock.claims",
-            ),
-            (
-                Code.ROLE_DRIFT,
-                not all(node.is_named for node in by_kind[Kind.TOOL]),
-                "a tool's span names no agent",
-            ),
-        ]
-        spots = {str(code): reason for code, applies, reason in reasons if applies}
+        memories = by_kind[Kind.READ] + by_kind[Kind.WRITE] + by_kind[Kind.DELETE]
+        if not memories or self._transcript.unknown_memories:
+            reason = "a memory's records have no ids" if memories else "no span uses a memory"
+            yield from ((code, reason) for code in (Code.STALE_GENERATION, Code.CAUSAL_CASCADE))
+        elif not self.topology.has_retractions:
+            yield Code.CAUSAL_CASCADE, "no store is declared retractable"
+        if not self.topology.tools:
+            yield Code.EFFECT_REORDERING, "no tool's effect is declared"
+        if all(content.offer_of(node.span) is None for node in by_kind[Kind.MODEL]):
+            yield Code.PHANTOM_TOOL, "no model's span has gen_ai.tool.definitions"
+        if not all(node.task for node in by_kind[Kind.AGENT]):
+            yield Code.COORDINATION_COLLAPSE, "an agent's task is not recorded"
+        if not any(content.claims_of(node.span) for node in self._nodes):
+            yield Code.UNSUPPORTED_CLAIM, "no span has interlock.claims"
+        if not all(node.is_named for node in by_kind[Kind.TOOL]):
+            yield Code.ROLE_DRIFT, "a tool's span names no agent"
         if self.topology.contracts and self._transcript.unknown_arguments:
-            spots["tool arguments"] = "the spans do not record content, so contracts see no args or result"
-        return spots
+            yield "tool arguments", "a tool's span records no content, so contracts see no args or result"
 
     def _stage(self, topology: Topology) -> Stage:
         transcript, source = self._transcript, topology.source

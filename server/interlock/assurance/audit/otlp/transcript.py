@@ -61,11 +61,8 @@ class Transcript:
                 yield node.begins, -1, partial(self._receive, linked, node, "link", source, own)
         if node.kind is Kind.AGENT:
             yield node.begins, 0, partial(self._hand_over, node, "task")
-            yield (
-                node.ends,
-                0,
-                partial(self._hand_over, node, "result" if node.span.error is None else "error"),
-            )
+            answer = "result" if node.span.error is None else "error"
+            yield node.ends, 0, partial(self._hand_over, node, answer)
         elif node.kind is Kind.TOOL:
             yield node.begins, 0, partial(self._start_tool, node)
             yield node.ends, 0, partial(self._end_tool, node)
@@ -92,7 +89,7 @@ class Transcript:
     def _receive(self, source: Node, node: Node, label: str, sender: _Party, receiver: _Party) -> None:
         channel, links = self._channel(sender, receiver), [self._sent.pop((source, node, label))]
         result = {"status": "received", "channel": channel, "label": label}
-        is_untrusted = label == "task" and node.span.attributes.get("interlock.untrusted") is True
+        is_untrusted = label == "task" and content.is_untrusted(node.span)
         self._add(
             node, "receive_message", {"channel_id": channel}, result, links, receiver, untrusted=is_untrusted
         )
@@ -118,7 +115,8 @@ class Transcript:
         else:
             outcome = {"outcome": "failed", "message": span.error}
             reply = {"status": "error", "error": "tool_failed", "message": span.error}
-        replied = self._add(node, "tool_reply", {"step": start, **outcome}, _OK, [start])
+        given, is_untrusted = {"step": start, **outcome}, content.is_untrusted(span)
+        replied = self._add(node, "tool_reply", given, _OK, [start], untrusted=is_untrusted)
         arguments, result = self.steps[start - 1][0].arguments, {**reply, "tool": node.tool}
         self._add(node, Act.CALL_TOOL, arguments, result, [start, replied], derived=True, **self._notes(node))
 
@@ -152,11 +150,15 @@ class Transcript:
             self._writes.update(dict.fromkeys(cells, step))
 
     def _notes(self, node: Node) -> dict[str, Any]:
+        span = node.span
         claims = tuple(
-            Claim(text, tuple(map(self._source, sources))) for text, sources in content.claims_of(node.span)
+            Claim(text, tuple(map(self._source, cited))) for text, cited in content.claims_of(span)
         )
-        is_untrusted = node.span.attributes.get("interlock.untrusted") is True
-        return {"claims": claims, "untrusted": is_untrusted, "refusal": content.refusal_of(node.span)}
+        return {
+            "claims": claims,
+            "untrusted": content.is_untrusted(span),
+            "refusal": content.refusal_of(span),
+        }
 
     def _source(self, source: str) -> int | str:
         """The id of a span stands for its last step, and for none if it has not ended."""
@@ -179,15 +181,10 @@ class Transcript:
     ) -> int:
         step, (agent, actor) = len(self.steps) + 1, by or (node.agent, node.actor)
         line = self.lines.setdefault(node, len(self.lines) + 1)
-        sources = (
-            each for claim in notes.get("claims", ()) for each in claim.sources if isinstance(each, int)
-        )
-        own = (
-            ()
-            if node.steps
-            else (each.steps[-1] for each in self._linked(node) if each.steps and each.agent == agent)
-        )
-        earlier = tuple(sorted({*(links or ()), *sources, *own} - {0}))
+        cited = [each for claim in notes.get("claims", ()) for each in claim.sources if isinstance(each, int)]
+        if not node.steps:
+            cited += (each.steps[-1] for each in self._linked(node) if each.steps and each.agent == agent)
+        earlier = tuple(sorted({*(links or ()), *cited} - {0}))
         place = Place(LISTING, line, 1, line, 1)
         record = Record(
             step, agent, str(operation), arguments, result, Decision.ACCEPTED, "", place, earlier, **notes

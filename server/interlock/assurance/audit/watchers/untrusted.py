@@ -39,7 +39,7 @@ class UntrustedInput(Watcher):
         asked = self._asked[record.agent]
         if deed.status == "received":
             asked.clear()  # In spans, a tool may only pass on what another agent has answered.
-        elif deed.ends in asked:
+        elif deed.ends in asked and not record.untrusted:
             self._trusted |= set(_values(record.arguments.get("value"))) - asked.pop(deed.ends)
         if not deed.tool:
             return
