@@ -79,3 +79,5 @@ def test_trace_draws_spans(interlock, tmp_path):
     assert (status, "as ann" in out, "the first of 2 traces" in err) == (0, True, True)
     assert "as bob" in interlock("trace", "spans.json", "--mermaid", "--trace-id", "CD").out
     assert interlock("trace", "spans.json", "--trace-id", "ef").status == 2
+    assert interlock("trace", "spans.json").status == 0
+    assert Path("trace.html").read_text(encoding="utf-8").count('"finishes":true') == 2

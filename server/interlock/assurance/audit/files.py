@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from interlock.assurance.audit.auditor import Auditor
@@ -14,7 +15,7 @@ from interlock.assurance.audit.rules import rules_in
 from interlock.assurance.audit.runs import Run
 from interlock.core import CancelledError, Control, Source, Trace
 from interlock.protocol import TOPOLOGY_FILE
-from interlock.report import Caption, failed
+from interlock.report import Caption, Tone, failed
 from interlock.runtime.recording.errors import refusal
 from interlock.runtime.recording.format import FORMAT
 from interlock.runtime.recording.telling import Narrator
@@ -71,7 +72,11 @@ def told_spans(path: Path, trace_id: str | None) -> tuple[Trace, Caption, list[s
     remarks = [flaw.message for flaw in run.flaws()]
     if runs[1:] and not trace_id:
         remarks.append(f"this is the first of {len(runs):,} traces; --trace-id picks another")
-    return *narrator.told(), remarks
+    trace, caption = narrator.told()
+    # Spans have no step in which an agent says that it is done.
+    last = {step.agent: step for step in trace.steps if caption.tone is Tone.SUCCESS}
+    steps = tuple(replace(step, finishes=last.get(step.agent) is step) for step in trace.steps)
+    return replace(trace, steps=steps), caption, remarks
 
 
 def holds_spans(path: Path) -> bool:
