@@ -89,6 +89,8 @@ class Code(StrEnum):
     SYNTAX = "syntax", _INVALID, "The text does not parse"
     DUPLICATE_NAME = "duplicate-name", _INVALID, "One name stands for two things"
     UNKNOWN_AGENT = "unknown-agent", _INVALID, "ir.json has no such agent"
+    NOT_A_WORKFLOW = "not-a-workflow", _INVALID, "The file is no workflow or run of n8n, Dify or Coze"
+    WRONG_RUN = "wrong-run", _INVALID, "The run is of another workflow"
 
     # ir.json
     SCHEMA = "schema", _INVALID, "A key or value does not fit the topology format"
