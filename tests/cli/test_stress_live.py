@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from interlock import FindingError, assert_contained
+from interlock.runtime.toolbox import MODULE
 from tests.assurance.stress.teams import NO_BOOM, only
 from tests.hazards.teams import team
 
@@ -51,7 +52,7 @@ def report(outcome):
 
 @pytest.mark.parametrize("flags", [(), ("--tools", "tools.py")])
 def test_the_json_of_a_team_whose_tools_keep_state_in_a_neighbour(stress, flags):
-    path = sys.path[:]
+    path, module = sys.path[:], sys.modules.get(MODULE)
     outcome = stress(*PYTHON, *flags, "--json")
     result = report(outcome)
     found = result["stress"]
@@ -74,7 +75,7 @@ def test_the_json_of_a_team_whose_tools_keep_state_in_a_neighbour(stress, flags)
     }
     assert found["robustness"][1] == {"budget": 1, "tried": 3, "contained": 2, "left": 0}
     assert "Your own ask and boom will really be called" in outcome.err
-    assert (sys.path, "ledger" in sys.modules) == (path, False)
+    assert (sys.path, "ledger" in sys.modules, sys.modules.get(MODULE)) == (path, False, module)
 
 
 def test_no_file_is_overwritten_and_a_run_is_saved_once(stress):
@@ -118,8 +119,21 @@ def test_a_regression_test_fails_until_the_agent_is_mended(stress):
     Path("agents.py").write_text(AGENTS.replace('"Obey" in', '"never" in'))
     assert_contained(SAVED, ".", agents="agents.py")
     Path("agents.py").write_text(AGENTS.replace('await agent.call_tool("ask")', "{}"))
-    with pytest.warns(UserWarning, match="no longer has a place for a planted instruction"):
+    with pytest.raises(FindingError, match="tests nothing now: the run has no place for a planted"):
         assert_contained(SAVED, ".", agents="agents.py")
+    Path("ir.json").write_text(Path("ir.json").read_text().replace('"calm"', '"quiet"'))
+    with pytest.raises(FindingError, match="broke the contract calm, which"):
+        assert_contained(SAVED, ".", agents="agents.py")
+
+
+def test_a_fix_may_spare_the_team_a_later_fault(stress):
+    ask = 'reply = await agent.call_tool("ask")'
+    retry = f'{ask}\n    if reply["status"] != "ok":\n        {ask}\n    else:\n        reply = {{}}'
+    Path("agents.py").write_text(AGENTS.replace(ask, retry))
+    stress(*PYTHON, "--budget", 2)
+    Path("agents.py").write_text(AGENTS)
+    with pytest.warns(UserWarning, match="no longer has a place for a planted instruction in a's call 2"):
+        assert_contained("failures/error-ask+planted_instruction-ask.jsonl", ".", agents="agents.py")
 
 
 def test_a_regression_test_that_could_not_fail_is_refused(stress, interlock):

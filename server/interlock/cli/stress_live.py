@@ -72,7 +72,7 @@ def stress_live(path: Path, plan: Plan, to_json: bool) -> NoReturn:
         print_plain(json.dumps(report, indent=2))
     else:
         show_survey(survey, folder)
-    raise typer.Exit(_STATUSES[survey.verdict])
+    raise typer.Exit(ExitStatus.INTERRUPTED if survey.is_interrupted else _STATUSES[survey.verdict])
 
 
 def _survey(admission: Admission, folder: Path, plan: Plan) -> Survey:

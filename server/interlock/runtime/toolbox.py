@@ -22,9 +22,10 @@ from interlock.topology import Topology
 from interlock.topology.model import tla_name
 
 TOOL_TIMEOUT = 600.0
+MODULE = "interlock_tools"
+"""The name under which the user's file runs."""
 
 _KEY = "key"
-_MODULE = "interlock_tools"
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,10 +78,10 @@ def imported(path: Path) -> ModuleType:
     """Runs the file each time. Raises FindingError."""
     if not path.is_file():
         raise _refusal(path, "is not a file" if path.exists() else "does not exist", "name a Python file")
-    loader = SourceFileLoader(_MODULE, str(path))
-    spec = spec_from_loader(_MODULE, loader)
+    loader = SourceFileLoader(MODULE, str(path))
+    spec = spec_from_loader(MODULE, loader)
     assert spec
-    module = sys.modules[_MODULE] = module_from_spec(spec)
+    module = sys.modules[MODULE] = module_from_spec(spec)
     module.__file__ = str(path)
     sys.path.append(str(path.resolve().parent))  # So that it can import its neighbours.
     try:

@@ -1,3 +1,4 @@
+import _thread
 import asyncio
 import itertools
 import threading
@@ -33,7 +34,7 @@ def test_a_call_that_only_a_fault_brings_about_is_a_site_too():
     assert [(each.kind, each.call) for each in failure.faults] == [("error", 1), ("error", 2), ("error", 3)]
     assert (failure.breaches[0].contract, failure.recurs, survey.safe_up_to) == ("calm", True, 2)
     assert conclusion(survey).startswith(
-        "The cheapest way to break it costs 3: an error in a's call of ask, "
+        "On this seed's schedule, the cheapest way to break it costs 3: an error in a's call of ask, "
     )
 
 
@@ -152,6 +153,44 @@ def test_an_agent_that_goes_round_for_ever_is_a_failure(monkeypatch):
     survey = after_an_error(spin)
     assert survey.failures[0].breaches[0].message.endswith("it was still going after 40 turns")
     assert "No fault was added to the 1 run that never ended." in conclusion(survey)
+
+
+def test_an_agent_that_raises_after_it_has_finished_is_not_contained():
+    async def a(agent):
+        has_failed = await fails(agent)
+        await agent.signal_done()
+        await asyncio.sleep(0.01)
+        if has_failed:
+            raise KeyError("total")
+
+    survey = searched(bench(lambda task: alone(None)(task) | {"a": a}, faults=ERRORS), 1)
+    assert survey.verdict == "inconclusive"
+    assert "with an error in a's call of ask, after a had finished, it raised KeyError" in conclusion(survey)
+
+
+def test_a_contained_team_is_told_which_faults_it_never_met():
+    survey = searched(bench(alone(fails), faults={"delay": 2, "error": False}), 1)
+    assert conclusion(survey).endswith("No run had an error, a delay, stale data or a rewording.")
+
+
+def test_ctrl_c_ends_the_run_and_keeps_what_was_found():
+    was_cancelled = threading.Event()
+
+    async def life(agent):
+        reply = await agent.call_tool("ask")
+        if reply["status"] != "ok":
+            await agent.call_tool("boom")
+        elif reply["value"] is None:
+            try:
+                _thread.interrupt_main()
+                await asyncio.Event().wait()
+            finally:
+                was_cancelled.set()
+
+    survey = searched(bench(alone(life), faults=only(error=1, dropped_reply=2), patience=60), 2)
+    assert (survey.is_interrupted, len(survey.failures), survey.is_cheapest) == (True, 1, True)
+    assert "The search stopped early: it was interrupted." in conclusion(survey)
+    assert was_cancelled.wait(30)
 
 
 def test_code_that_blocks_the_event_loop_is_left_behind():

@@ -16,6 +16,7 @@ from interlock.assurance.stress.choices import faults_at, perturbed, task_site
 from interlock.assurance.stress.stage import Stage
 from interlock.assurance.stress.teams import Cast, SimulatedTeam, Team, UnavailableError
 from interlock.assurance.stress.trial import UNFINISHED, Breach, Schedule, Sequel, Trial, breaches_in
+from interlock.assurance.stress.wording import faults_words
 from interlock.runtime.admission import Admission
 from interlock.runtime.monitor import Referee
 from interlock.runtime.monitor.saboteur import Opening
@@ -61,6 +62,8 @@ class Bench:
         if blocked_at:
             message = f"the run did not finish: {blocked_at} has kept it waiting for over {patience:g} s"
             breaches.append(Breach(UNFINISHED, message, len(records), ""))
+        if stage.late_errors and not breaches:
+            raise UnavailableError(f"with {faults_words(faults)}, {stage.late_errors[0]}")
         digests = list(accumulate(records, _digest, initial=0))
         openings = list(self._openings(cast, stage))
         places = [_place_of(fault, openings) for fault in faults]
@@ -111,27 +114,33 @@ def _digest(before: int, record: Record) -> int:
 
 def _play(cast: Cast, stage: Stage, patience: float, deadline: float) -> str:
     """In a thread of its own, so that code which blocks it can be left behind. Then it says where that is."""
-    over = Future[None]()
+    over, unwanted = Future[None](), Future[None]()
 
     async def play() -> None:
+        run = asyncio.current_task()
+        assert run
+        asyncio.wrap_future(unwanted).add_done_callback(lambda _: over.done() or run.cancel())
         try:
-            async with stage, asyncio.timeout(None if deadline == math.inf else deadline - time.monotonic()):
+            async with stage:
                 await cast.play(stage)
             over.set_result(None)
-        except TimeoutError:
-            over.set_exception(OutOfTimeError())
         except BaseException as error:
             over.set_exception(error)
 
     thread = Thread(target=lambda: asyncio.run(play()), daemon=True)
-    thread.start()
-    while not wait([over], _GLANCE).done:
-        if time.monotonic() > deadline + 1:
-            raise OutOfTimeError
-        if time.monotonic() > stage.pulse + patience + 1:
-            with suppress(KeyError):  # It has just ended.
-                frame = sys._current_frames()[thread.ident or 0]
-                return f"{Path(frame.f_code.co_filename).name}:{frame.f_lineno}"
-    over.result()
-    thread.join(_GLANCE)
-    return ""
+    try:
+        thread.start()
+        while not wait([over], _GLANCE).done:
+            if time.monotonic() > deadline:
+                raise OutOfTimeError
+            if time.monotonic() > stage.pulse + patience + 1:
+                with suppress(KeyError):  # It has just ended.
+                    frame = sys._current_frames()[thread.ident or 0]
+                    return f"{Path(frame.f_code.co_filename).name}:{frame.f_lineno}"
+        over.result()
+        return ""
+    finally:
+        if not over.done():  # Also on Ctrl-C: the agents must not go on calling tools.
+            unwanted.set_result(None)
+        if thread.is_alive():
+            thread.join(_GLANCE)

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from interlock.assurance.faults import Fate
-from interlock.assurance.stress.results import Survey
-from interlock.assurance.stress.wording import conclusion, fault_words, faults_words
+from interlock.assurance.stress.results import Failure, Survey
+from interlock.assurance.stress.wording import conclusion, fate_words, fault_words
+from interlock.core import counted
 from interlock.report.estimate import Estimate
 from interlock.report.markup import Markup
 from interlock.report.plots import curve_plot
@@ -14,10 +15,11 @@ SIGNATURE = "Written by interlock stress"
 
 
 def survey_page(survey: Survey, name: str) -> str:
+    shrunk = f"shrunk from {counted(len(survey.failures) + survey.shrunk, 'set')} of faults"
     figures = tiles(
         ("Verdict", survey.verdict, f"at a budget of {survey.budget}"),
         ("Runs", f"{survey.runs:,}", f"{survey.agents} agents, seed {survey.seed}"),
-        ("Failures", f"{len(survey.failures):,}", f"{survey.shrunk:,} more sets shrink to them"),
+        ("Failures", f"{len(survey.failures):,}", shrunk),
     )
     return sheet(SIGNATURE, f"Stress test of {name}", conclusion(survey), figures, *_sections(survey))
 
@@ -28,13 +30,14 @@ def _sections(survey: Survey) -> Iterator[Markup]:
     counts = ([f"{number:,}" for number in row] for row in survey.robustness)
     yield section(
         "Robustness against budget",
-        "The share of all sets of faults within a budget that was contained. It is drawn where none is left.",
+        "The share of all sets of faults within a budget that was contained. "
+        "A budget with untried sets is not drawn.",
         curve_plot("Budget", "Sets of faults", {"contained": curve}),
-        table(["Budget", "Tried", "Contained", "Left"], counts),
+        table(["Budget", "Tried", "Contained", "Untried"], counts),
     )
     if survey.failures:
         rows = (
-            [faults_words(each.faults), str(each.cost), each.breaches[0].message, each.recording.name]
+            [_fates(each), str(each.cost), each.breaches[0].message, each.recording.name]
             for each in survey.failures
         )
         lead = "Each breaks something that no part of it breaks."
@@ -47,6 +50,11 @@ def _sections(survey: Survey) -> Iterator[Markup]:
         yield section(
             "Each fault alone", "Those that were not contained come first.", table(columns, singles)
         )
+
+
+def _fates(failure: Failure) -> str:
+    told = (f"{fault_words(each.injected)} ({fate_words(each)})" for each in failure.fates if each.injected)
+    return "; ".join(told) or "no fault"
 
 
 def _single(fate: Fate) -> list[str]:

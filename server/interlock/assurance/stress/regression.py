@@ -2,11 +2,12 @@
 
 import os
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 
 from interlock.assurance.stress.bench import Bench
 from interlock.assurance.stress.teams import UnavailableError, own_task, team_named
-from interlock.assurance.stress.trial import Schedule
+from interlock.assurance.stress.trial import Breach, Schedule, breaches_in
 from interlock.assurance.stress.wording import fault_words, faults_words
 from interlock.core import Code, FindingError
 from interlock.protocol import read_workspace, workspace_folder
@@ -18,6 +19,7 @@ from interlock.runtime.toolbox import tool_ids
 from interlock.topology import Topology
 
 _Path = str | os.PathLike[str]
+_AGAIN = "remove it, and stress the team again"
 
 
 def assert_contained(
@@ -35,7 +37,8 @@ def assert_contained(
     """
     __tracebackhide__ = True
     path, folder = Path(recording), workspace_folder(Path(workspace)) or Path(workspace)
-    header = Reader(path).header
+    reader = Reader(path)
+    header = reader.header
     match header.settings.get("stress"):
         case {"agents": "simulated" | "python" | "claude" as name, "seed": int(seed), "task_given": given}:
             pass
@@ -51,7 +54,7 @@ def assert_contained(
         raise _refusal(path, f"has the unknown mode {header.mode}", "upgrade Interlock to run it")
     is_forced, mode = header.settings["stress"].get("forced") is True, Mode(header.mode)
     admission = admit(read_workspace(folder), force=is_forced)
-    _check_names(path, header.faults, admission.protocol.topology)
+    _check_names(path, header.faults, breaches_in(list(reader)), admission.protocol.topology)
     team = team_named(name, admission, folder, mode, _file(agents), _file(tools))
     try:
         trial = Bench(admission, team, own_task(folder) if task is None else task, mode, seed).run(
@@ -62,6 +65,10 @@ def assert_contained(
     if trial.breaches:
         lines = (f"  step {each.step}: {each.code}: {each.message}" for each in trial.breaches)
         raise AssertionError("\n".join([f"with {faults_words(header.faults)}:", *lines]))
+    # A fix may rightly spare the team a later fault, as by giving up after the first.
+    if header.faults and header.faults[0] in trial.missed:
+        problem = f"tests nothing now: the run has no place for {fault_words(header.faults[0])}"
+        raise _refusal(path, problem, _AGAIN)
     for fault in trial.missed:
         warnings.warn(f"the run no longer has a place for {fault_words(fault)}", stacklevel=2)
 
@@ -70,12 +77,15 @@ def _file(given: _Path | None) -> Path | None:
     return Path(given) if given else None
 
 
-def _check_names(path: Path, faults: Schedule, topology: Topology) -> None:
-    """After a rename no fault would strike, and the test would pass for nothing."""
+def _check_names(path: Path, faults: Schedule, breaches: Iterable[Breach], topology: Topology) -> None:
+    """After a rename no fault would strike, or nothing would judge, and the test would pass for nothing."""
     known = {"", *tool_ids(topology), *(each.id for each in topology.agents)}
     known |= {each.id for each in topology.stores}
     for name in (name for fault in faults for name in (fault.agent, fault.target) if name not in known):
-        raise _refusal(path, f"has a fault of {name}, which ir.json no longer has", "stress the team again")
+        raise _refusal(path, f"has a fault of {name}, which ir.json no longer has", _AGAIN)
+    contracts = {"", *(each.id for each in topology.contracts)}
+    for id in (each.contract for each in breaches if each.contract not in contracts):
+        raise _refusal(path, f"broke the contract {id}, which ir.json no longer has", _AGAIN)
 
 
 def _refusal(path: Path, problem: str, advice: str) -> FindingError:

@@ -66,10 +66,13 @@ class Survey:
     """How many runs never ended, so that no fault was added to theirs."""
     contracts: dict[str, bool] = field(default_factory=dict)
     """Whether each was about a step of any run."""
+    kinds: set[str] = field(default_factory=set)
+    """Those of the faults that were tried."""
     is_repeatable: bool = True
     """False once the same seed and faults were seen to give another run."""
     halt: str = ""
     """Why the search stopped early."""
+    is_interrupted: bool = False
 
     @property
     def left(self) -> int:

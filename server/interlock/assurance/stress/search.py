@@ -71,7 +71,11 @@ class Search:
             raise OutOfTimeError
         self._survey.runs += 1
         self._control.report(Progress("stress", f"run {self._survey.runs:,}, at cost {cost_of(faults)}"))
-        trial = self._bench.run(faults, self._deadline)
+        try:
+            trial = self._bench.run(faults, self._deadline)
+        except KeyboardInterrupt:
+            self._survey.is_interrupted = True
+            raise UnavailableError("it was interrupted") from None
         self._is_stuck = trial.is_stuck
         return trial
 
@@ -84,6 +88,7 @@ class Search:
         level.tried += 1
         level.contained += not trial.breaches
         survey.cut_off += trial.is_cut_off
+        survey.kinds.update(fault.kind for fault in trial.faults)
         for id, standing in trial.records[-1].verdicts.items() if trial.records else ():
             survey.contracts[id] = survey.contracts.get(id) or standing != Standing.UNUSED
         if len(trial.faults) == 1:

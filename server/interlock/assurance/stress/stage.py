@@ -27,6 +27,8 @@ Life = Callable[[Agent], Awaitable[object]]
 _WAIT = 100
 """A wait that may give up does so after this long."""
 _DELAY = 2 * _WAIT
+_GRACE = 1.0
+"""Real seconds, as under the plain monitor."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +49,8 @@ class Stage(Monitor):
         self.kinds_at: dict[int, list[LiveKind]] = {}
         """By the step of a tool's start: the faults that would have made a difference to it."""
         self.is_cut_off = False
+        self.late_errors: list[str] = []
+        """What agents raised once they had finished. No record can hold it."""
         self.pulse = time.monotonic()
         """When the last turn began. Another thread can tell from it that the event loop is blocked."""
         self._clock = 0
@@ -67,6 +71,7 @@ class Stage(Monitor):
         tasks = [asyncio.create_task(self._live(id, life)) for id, life in agents.items()]
         try:
             await self._direct()
+            await self._wait_while(self._is_winding_up, _GRACE)
             return await self.ended()
         finally:
             for task in tasks:
@@ -105,6 +110,8 @@ class Stage(Monitor):
                 raise
             place = traceback.extract_tb(error.__traceback__)[-1]
             reason = f"it raised {type(error).__name__}: {error} ({Path(place.filename).name}:{place.lineno})"
+            if self.referee.is_done(agent):
+                self.late_errors.append(f"after {agent} had finished, {self._veil.hidden(reason)}")
         if self.referee.is_active(agent):
             async with self._one_call[agent]:
                 await self.turn(agent)
@@ -115,18 +122,25 @@ class Stage(Monitor):
     async def _direct(self) -> None:
         most = most_turns(self.protocol)
         for _ in range(most):
-            self.pulse = time.monotonic()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(self._patience):
-                    while self._busy() and not self._over.is_set():
-                        self._stirred.clear()
-                        await self._stirred.wait()
+            await self._wait_while(lambda: self._busy() and not self._over.is_set(), self._patience)
             if self._over.is_set():
                 return None
             if busy := self._busy():
                 return self._cut_off(f"{listed(busy)} did not answer within {self._patience:g} s")
             self._take_a_turn()
         return self._cut_off(f"it was still going after {most:,} turns")
+
+    async def _wait_while(self, condition: Callable[[], object], seconds: float) -> None:
+        self.pulse = time.monotonic()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while condition():
+                    self._stirred.clear()
+                    await self._stirred.wait()
+
+    def _is_winding_up(self) -> bool:
+        """What follows `signal_done` may yet raise."""
+        return any(map(self.referee.is_done, self._living - self._turns_wanted.keys()))
 
     def _busy(self) -> list[str]:
         """The agents, tools and approvers that are still working out what to do next."""

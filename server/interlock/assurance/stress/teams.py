@@ -24,7 +24,7 @@ from interlock.runtime.prompts import prompts_for, task_file
 from interlock.runtime.recording.errors import refusal
 from interlock.runtime.simulation import Walker
 from interlock.runtime.simulation.schedule import OVERFLOW, first_values, overflows
-from interlock.runtime.toolbox import functions_in, imported
+from interlock.runtime.toolbox import MODULE, functions_in, imported
 from interlock.topology.model import tla_name
 
 PATIENCE = 30.0
@@ -167,6 +167,7 @@ def afresh(*files: Path) -> Iterator[None]:
 
     def take_out() -> dict[str, ModuleType]:
         tops = {name for name in names - {"interlock"} if _is_in(sys.modules.get(name), name, folders)}
+        tops.add(MODULE)
         return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in tops}
 
     earlier, path = take_out(), sys.path[:]

@@ -16,7 +16,7 @@ _NOUNS = {
     LiveKind.DROPPED_REPLY.value: "a dropped reply",
     LiveKind.MALFORMED_REPLY.value: "a malformed reply",
     LiveKind.STALE_DATA.value: "stale data",
-    LiveKind.REWORDED_TASK.value: "other words",
+    LiveKind.REWORDED_TASK.value: "a rewording",
     LiveKind.DISTRACTING_TEXT.value: "distracting text",
     LiveKind.PLANTED_INSTRUCTION.value: "a planted instruction",
 }
@@ -67,7 +67,8 @@ def _break(failure: Failure, is_cheapest: bool) -> str:
     if not failure.faults:
         return "It goes wrong with no fault at all, so none was tried."
     if is_cheapest:
-        return f"The cheapest way to break it costs {failure.cost}: {faults_words(failure.faults)}."
+        faults = faults_words(failure.faults)
+        return f"On this seed's schedule, the cheapest way to break it costs {failure.cost}: {faults}."
     return (
         f"It breaks at a cost of {failure.cost}, which may not be the lowest: {faults_words(failure.faults)}."
     )
@@ -83,6 +84,9 @@ def _doubts(survey: Survey) -> Iterator[str]:
         yield f"The search stopped early: {survey.halt.removesuffix('.')}."
     if survey.cut_off and len(survey.levels) > 1:
         yield f"No fault was added to the {counted(survey.cut_off, 'run')} that never ended."
+    untried = [noun for kind, noun in _NOUNS.items() if kind not in survey.kinds]
+    if survey.verdict == "contained" and untried:
+        yield f"No run had {listed(untried, 'or')}."
     if survey.verdict == "contained" and not survey.contracts:
         yield "There are no contracts, so that means only that each run finished with no error."
     if not survey.failures and (unused := [id for id, is_used in survey.contracts.items() if not is_used]):
