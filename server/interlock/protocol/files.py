@@ -3,7 +3,6 @@
 import codecs
 import os
 import re
-import shutil
 import stat
 from collections import deque
 from collections.abc import Iterator, Mapping
@@ -13,6 +12,7 @@ from pathlib import Path
 from types import MappingProxyType
 
 from interlock.core import MAX_BYTES, Code, Finding, FindingError, Source
+from interlock.system.replacing import is_read_only, replace_file
 from interlock.topology import looks_like_topology
 
 TOPOLOGY_FILE = "ir.json"
@@ -23,7 +23,6 @@ _SPEC_FOLDER = "spec"
 _BOM = "\ufeff"
 # UTF-32 comes first, because its little-endian BOM begins with UTF-16's.
 _WIDE_CODECS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
-_WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
@@ -85,11 +84,11 @@ def write_source(folder: Path, source: Source) -> None:
     text = _BOM + source.text if old and old.startswith(_BOM) else source.text
     if text == old:
         return
-    if old is not None and _is_read_only(path):
+    if old is not None and is_read_only(path):
         raise _refusal(source.name, "is read-only", "make it writable and try again", Code.UNWRITABLE)
     data = _encode(source.name, text, codec)
     try:
-        _replace(path.resolve(), data)
+        replace_file(path, data)
     except OSError as error:
         raise _unwritable(source.name, error.strerror) from error
 
@@ -104,11 +103,6 @@ def text_of(name: str, data: bytes) -> str:
     """Any file of the user's, decoded as a workspace's files are. Raises FindingError."""
     _check_size(name, len(data))
     return _decode(name, data)[0].removeprefix(_BOM)
-
-
-def _is_read_only(path: Path) -> bool:
-    # Root may write any file, and is the usual user in a container.
-    return not (os.access(path, os.W_OK) and path.stat().st_mode & _WRITE_BITS)
 
 
 def _folders(root: Path) -> Iterator[Path]:
@@ -206,20 +200,6 @@ def _encode(name: str, text: str, codec: str) -> bytes:
             if text_of(name, data) == text.removeprefix(_BOM):
                 return data
     raise _unwritable(name, "the text is too large, or holds a NUL or half of a character")
-
-
-def _replace(path: Path, data: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}.tmp")
-    try:
-        with draft.open("xb") as file:
-            if path.exists():
-                shutil.copymode(path, draft)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _check_size(name: str, size: int) -> None:

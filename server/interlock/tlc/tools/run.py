@@ -7,11 +7,11 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 
 from interlock.core import Control, Progress
+from interlock.system.scratch import Scratch, StartError, SupervisorKilledError
+from interlock.system.supervisor import OUTPUT
 from interlock.tlc.tools import jvm
 from interlock.tlc.tools.errors import LimitError, ToolchainError
 from interlock.tlc.tools.output import TlcOutput, read_output
-from interlock.tlc.tools.scratch import Scratch
-from interlock.tlc.tools.supervisor import OUTPUT
 from interlock.tlc.tools.toolchain import Toolchain
 
 HEAP_MEGABYTES = 2048
@@ -52,7 +52,7 @@ class Run:
         self._deadline = time.monotonic() + timeout
         self._control = control
         self._states = 0
-        with _file_errors():
+        with _system_errors():
             # The jar's manifest loads any CommunityModules.jar beside it, and that can run commands.
             shutil.copyfile(toolchain.jar, self._folder / jvm.JAR)
             (self._folder / jvm.TEMPORARY).mkdir()
@@ -77,7 +77,8 @@ class Run:
         self._control.report(Progress("tlc", activity))
         self._watch()
         command = [str(self._toolchain.java), f"-Xmx{HEAP_MEGABYTES}m", *jvm.COMMON_FLAGS, *arguments]
-        exit_code = self._scratch.execute(command, jvm.clean_environment(), self._watch)
+        with _system_errors():
+            exit_code = self._scratch.execute(command, jvm.clean_environment(), self._watch)
         self._limit_output()
         output = self._read(OUTPUT)
         if exit_code and _OUT_OF_MEMORY in output:
@@ -122,29 +123,34 @@ class Run:
     def _write(self, name: str, text: str) -> None:
         """With the system's own line endings, which the translator expects."""
         file = self._folder / name
-        with _file_errors():
+        with _system_errors():
             file.parent.mkdir(exist_ok=True)
             file.write_text(text.replace("\r\n", "\n"), encoding="utf-8", errors="replace")
 
     def _read(self, name: str) -> str:
-        with _file_errors():
+        with _system_errors():
             return (self._folder / name).read_text(encoding="utf-8", errors="replace")
 
 
 @contextmanager
 def open_run(toolchain: Toolchain, *, timeout: float, control: Control) -> Iterator[Run]:
     """`timeout` is in seconds, for the whole run. No JVM or file outlives the block."""
-    with _file_errors():
+    with _system_errors():
         scratch = Scratch()
     with closing(scratch):
-        scratch.wait_until_ready()
+        with _system_errors():
+            scratch.wait_until_ready()
         yield Run(toolchain, scratch, timeout, control)
 
 
 @contextmanager
-def _file_errors() -> Iterator[None]:
+def _system_errors() -> Iterator[None]:
     try:
         yield
+    except StartError as error:
+        raise ToolchainError(f"Could not start Java: {error}. Run `interlock doctor`.") from None
+    except SupervisorKilledError:
+        raise ToolchainError("The process that watches over TLC was killed. Run the check again.") from None
     except OSError as error:
         raise ToolchainError(
             f"Could not use TLC's temporary folder: {error}. Free some space, or set TMPDIR."

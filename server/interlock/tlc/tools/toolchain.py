@@ -12,9 +12,9 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+from interlock.system.supervisor import NO_WINDOW
 from interlock.tlc.tools.errors import ToolchainError
 from interlock.tlc.tools.jvm import clean_environment
-from interlock.tlc.tools.supervisor import NO_WINDOW
 
 PINNED_VERSION = "1.7.4"
 _OLDEST_JAVA = 8

@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from os.path import commonprefix
 from typing import Any
 
 from interlock.core import Edit, FindingError, Span, apply_edits
@@ -70,8 +69,8 @@ def _changes(tree: Tree, new: Any) -> Iterator[Edit]:
     # Changing what an alias stands for would change its other uses too.
     is_own = bool(tree.children) and not tree.span.text.startswith("*")
     if isinstance(old, str) and isinstance(new, str):
-        start = len(commonprefix([old, new]))
-        tail = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+        start = _shared(old, new)
+        tail = _shared(old[start:][::-1], new[start:][::-1])
         yield from spliced(tree, start, len(old) - tail, new[start : len(new) - tail])
     elif is_own and isinstance(old, dict) and isinstance(new, dict) and old.keys() & new.keys():
         members = {
@@ -149,6 +148,12 @@ def _reads_as(string: Tree, edit: Edit, wanted: str) -> bool:
         root = parse_yaml(apply_edits(string.span.source, [edit]))
         return any(each.span.start == string.span.start and each.value == wanted for each in walk(root))
     return False
+
+
+def _shared(first: str, second: str) -> int:
+    """How many characters they begin with alike."""
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((index for index, (one, other) in pairs if one != other), min(len(first), len(second)))
 
 
 def _is_block(tree: Tree) -> bool:

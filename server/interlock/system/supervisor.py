@@ -1,7 +1,7 @@
-"""A small program that owns one run's folder and its JVMs, so that neither outlives Interlock.
+"""A small program that owns a temporary folder and the commands that use it, so that none outlives Interlock.
 
 It makes the folder named on its command line and says so with an empty line. Each line of input is
-then a command to run there, as JSON; it answers with the process id and, later, the exit code.
+then a command to run, as JSON; it answers with the process id and, later, the exit code.
 At an empty line or the end of input, which the system delivers however the parent dies, it kills
 what is running and removes the folder.
 
@@ -28,10 +28,11 @@ else:
 
 
 def kill(pid: int) -> None:
-    """Where there are process groups, this also ends a JVM that a wrapper script has started."""
+    """This also ends what the process has started, such as the JVM behind a wrapper script."""
     with contextlib.suppress(OSError):
         if sys.platform == "win32":
-            os.kill(pid, signal.SIGTERM)
+            tree = ["taskkill", "/F", "/T", "/PID", str(pid)]
+            subprocess.run(tree, capture_output=True, check=False, creationflags=NO_WINDOW)
         else:
             os.killpg(pid, signal.SIGKILL)
 
@@ -51,11 +52,11 @@ def _answer(value: object) -> None:
 
 
 def _start(request: bytes, folder: str) -> subprocess.Popen[bytes]:
-    command, environment = json.loads(request)
+    command, environment, cwd = json.loads(request)
     with open(os.path.join(folder, OUTPUT), "wb") as output:
         return subprocess.Popen(
             command,
-            cwd=folder,
+            cwd=cwd,
             env=environment,
             stdin=subprocess.DEVNULL,
             stdout=output,
@@ -63,6 +64,13 @@ def _start(request: bytes, folder: str) -> subprocess.Popen[bytes]:
             process_group=0,
             creationflags=NO_WINDOW,
         )
+
+
+def _see_out(child: subprocess.Popen[bytes]) -> None:
+    exit_code = child.wait()
+    if sys.platform != "win32":
+        kill(child.pid)  # Its group outlives it if it left something running.
+    _answer(exit_code)
 
 
 def _supervise(folder: str) -> None:
@@ -73,7 +81,7 @@ def _supervise(folder: str) -> None:
         while request := sys.stdin.buffer.readline().strip():
             child = _start(request, folder)
             _answer(child.pid)
-            threading.Thread(target=lambda process: _answer(process.wait()), args=[child]).start()
+            threading.Thread(target=_see_out, args=[child]).start()
     finally:
         if child and child.returncode is None:
             kill(child.pid)

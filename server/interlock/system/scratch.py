@@ -11,10 +11,17 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
-from interlock.tlc.tools import supervisor
-from interlock.tlc.tools.errors import ToolchainError
+from interlock.system import supervisor
 
 _WATCH_SECONDS = 0.05
+
+
+class StartError(Exception):
+    """The command could not be started. Its text is the system's reason."""
+
+
+class SupervisorKilledError(Exception):
+    pass
 
 
 class Scratch:
@@ -34,20 +41,25 @@ class Scratch:
         threading.Thread(target=self._listen, daemon=True).start()
 
     def wait_until_ready(self) -> None:
+        """Raises OSError if the folder cannot be made."""
         if problem := self._answer():
-            raise ToolchainError(f"Could not make a temporary folder for TLC: {problem}")
+            raise OSError(problem)
 
     def execute(
-        self, command: Sequence[str], environment: Mapping[str, str], watch: Callable[[], None]
+        self,
+        command: Sequence[str],
+        environment: Mapping[str, str],
+        watch: Callable[[], None],
+        cwd: Path | None = None,
     ) -> int:
         """Gives the exit code; stdout and stderr go to `supervisor.OUTPUT`.
 
         `watch` is called while the command runs, and raises to give up on it.
         """
-        self._send(json.dumps([command, environment]))
+        self._send(json.dumps([command, environment, str(cwd or self.folder)]))
         started = self._answer()
         if not started.isdigit():
-            raise ToolchainError(f"Could not start Java: {started}. Run `interlock doctor`.")
+            raise StartError(started)
         self._running = int(started)
         while True:
             with contextlib.suppress(Empty):
@@ -83,5 +95,5 @@ class Scratch:
     def _answer(self, timeout: float | None = None) -> str:
         answer = self._answers.get(timeout=timeout)
         if answer is None:
-            raise ToolchainError("The process that watches over TLC was killed. Run the check again.")
+            raise SupervisorKilledError
         return answer

@@ -1,0 +1,29 @@
+"""Replaces a file in one step."""
+
+import os
+import shutil
+import stat
+from pathlib import Path
+
+_WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+
+
+def is_read_only(path: Path) -> bool:
+    # Root may write any file, and is the usual user in a container.
+    return not (os.access(path, os.W_OK) and path.stat().st_mode & _WRITE_BITS)
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Its permissions stay, and so does a link to it. Raises OSError, and then the file is as it was."""
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, draft)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
