@@ -105,8 +105,9 @@ def defined(contract, run, close, last):
     elif "finishes_within" in contract:
         bad, is_open = {last} if close is Close.FAILED else set(), close is Close.CUT_OFF
     else:
-        void = [each.step for each in run if each.impact is Impact.NONE]
         for action in about:
+            failed = (each for each in run if each.impact is not Impact.DONE and each.step < action.step)
+            void = [step for each in failed for step in (each.began, each.step)]
             good = ["a page", *(step for step in range(1, began(action)) if step not in void)]
             if any(not {*claim["sources"]} & {*good} for claim in action.claims):
                 bad.add(action.step)
@@ -142,7 +143,7 @@ def test_what_is_foreseen_is_what_happens():
         for action in random_run(random.Random(seed)):
             # So that it is judged, and is not also the step that precedes another.
             action = Action(**vars(action) | {"impact": Impact.UNSURE}) if action.tool == "refund" else action
-            foreseen = judge.would_break(action)
+            foreseen = list(judge.would_break(action))
             failed = {each.contract.id for each in judge.see(action) if each.is_failure}
             assert action.tool != "refund" or set(foreseen) == failed
 
@@ -155,8 +156,8 @@ def test_a_call_under_way_counts_against_a_limit_and_precedes_nothing():
     limit = {"when": "tool == 'refund'", "at_most": 1, "key": "args.order"}
     judge = Judge(contracts_of(limit, {"when": "tool == 'refund'", "preceded_by": "tool == 'verify'"}))
     under_way = [call(1, "refund", order=7), call(2, "verify")]
-    assert judge.would_break(call(3, "refund", order=7), under_way) == ["c1", "c2"]
-    assert judge.would_break(call(3, "refund", order=8), under_way) == ["c2"]
+    assert list(judge.would_break(call(3, "refund", order=7), under_way)) == ["c1", "c2"]
+    assert list(judge.would_break(call(3, "refund", order=8), under_way)) == ["c2"]
 
 
 def test_a_contract_that_met_no_step_has_not_held():

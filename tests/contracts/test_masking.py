@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from interlock.contracts.policies import Masker, revealed
+from interlock.contracts.policies import Masker, patterns, revealed
 from interlock.topology.policies import Mask
 
 ALL = Mask(("name",), ("email", "card", "phone", "ssn"), (r"ID-\d+", "z*"))
@@ -92,3 +92,8 @@ def test_what_is_hidden_comes_back_whole(value):
     hidden = Masker(lambda: 1).hidden(value, ALL)
     assert revealed(hidden) == value
     assert "a@b.c" not in json.dumps(hidden)
+
+
+def test_a_text_that_a_pattern_cannot_get_through_is_masked_whole(monkeypatch):
+    monkeypatch.setattr(patterns, "MOST_SECONDS", 0.01)
+    assert Masker(lambda: 1).masked("a" * 200 + "!", Mask(patterns=("(a|aa)+$",))) == "[masked 1.1]"

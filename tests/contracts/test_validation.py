@@ -134,7 +134,8 @@ print([name for name in sys.modules if name.startswith(("cel_", "interlock.contr
 
 def test_the_vocabulary_is_the_monitors():
     assert set(WORDS["operation"]) == {*OPERATIONS, "chat"}
-    assert {each.name for each in fields(Action)} == {each.name for each in STEP} | {"impact", "began"}
+    hidden = {"impact", "began", "failed"}
+    assert {each.name for each in fields(Action)} == {each.name for each in STEP} | hidden
 
 
 def test_the_manuals_example_is_sound_and_every_field_is_explained():

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from interlock.cli import keyboard
 from interlock.cli.terminal import Terminal
-from interlock.runtime.claude.verifier import verify
+from interlock.runtime.claude.verifier import Verifier
 from interlock.runtime.monitor import Approvers, Question
 from interlock.runtime.monitor.approvals import NoAnswerError
 from interlock.topology.policies import Approver
@@ -31,8 +31,8 @@ class Person:
         self._held_back: list[Callable[[], None]] | None = None
         self._quiet_until = 0.0
 
-    def approvers(self, *, with_claude: bool = True) -> Approvers:
-        return {Approver.PERSON: self.ask, **({Approver.VERIFIER: verify} if with_claude else {})}
+    def approvers(self, verifier: Verifier | None = None) -> Approvers:
+        return {Approver.PERSON: self.ask, **({Approver.VERIFIER: verifier.verify} if verifier else {})}
 
     def tell(self, terminal: Terminal, text: str) -> None:
         """A line waits while a question is open, which it would push off the screen."""

@@ -121,4 +121,4 @@ def _simulated(
     simulation = Simulation(admission.protocol, mode, seed, error_rate)
     header = Header.of(admission.workspace, mode.value, simulation.referee.settings)
     writer = Writer.create(record, header, folder) if record else None
-    return asyncio.run(simulation.run(writer, Person().approvers(with_claude=False)))
+    return asyncio.run(simulation.run(writer, Person().approvers()))

@@ -55,7 +55,8 @@ def run_team(team: Team, admission: Admission, folder: Path, mode: Mode, record:
         referee = Referee(admission.protocol, mode, settings)
         header = Header.of(admission.workspace, mode.value, referee.settings)
         writer = Writer.create(record, header, folder) if record else None
-        async with Monitor(referee, writer, tools=team.functions, approvers=person.approvers()) as monitor:
+        approvers = person.approvers(team.verifier)
+        async with Monitor(referee, writer, tools=team.functions, approvers=approvers) as monitor:
             monitor.listeners.append(show)
             outcome = await team.run(monitor)
             await monitor.tools_returned()

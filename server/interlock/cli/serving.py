@@ -20,6 +20,7 @@ from interlock.mcp.team import web
 from interlock.mcp.team.hosting import Host
 from interlock.mcp.team.invitations import default_folder, invite
 from interlock.runtime.admission import Admission
+from interlock.runtime.claude.verifier import Verifier
 from interlock.runtime.monitor import Approvers, Happening, Monitor, Referee
 from interlock.runtime.operations import Mode
 from interlock.runtime.prompts import prompts_for
@@ -57,7 +58,7 @@ async def hold(plan: Plan) -> ExitStatus:
         guests = [agent for agent in protocol.agents if agent != plan.stdio_agent]
         listener = stack.enter_context(_listen(plan)) if guests else None
         person = Person(can_answer=plan.stdio_agent is None)
-        monitor, steps = await _monitor(plan, toolbox, person.approvers())
+        monitor, steps = await _monitor(plan, toolbox, person.approvers(Verifier()))
         await stack.enter_async_context(monitor)
         monitor.listeners.append(_Commentary(partial(person.tell, terminal)).hear)
         host = Host(monitor, prompts, toolbox)

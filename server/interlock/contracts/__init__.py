@@ -2,7 +2,7 @@
 
 from interlock.contracts.actions import CALL, QUESTION, STEP, Action, Impact
 from interlock.contracts.complaints import ExpressionError
-from interlock.contracts.expressions import Expression, Variable
+from interlock.contracts.expressions import UNKNOWN, Expression, Variable
 from interlock.contracts.judge import Judge
 from interlock.contracts.sources import Sources
 from interlock.contracts.validation import expression_findings
@@ -13,6 +13,7 @@ __all__ = [
     "FAILURES",
     "QUESTION",
     "STEP",
+    "UNKNOWN",
     "Action",
     "Close",
     "Expression",

@@ -60,6 +60,8 @@ class Action:
     impact: Impact = Impact.DONE
     began: int = 0
     """The step at which its tool started, if that was an earlier one."""
+    failed: int = 0
+    """The step at which its tool failed, if that was an earlier one."""
 
     @property
     def words(self) -> str:

@@ -5,7 +5,7 @@ from interlock.contracts.complaints import ExpressionError
 from interlock.contracts.expressions import Expression
 from interlock.contracts.keys import NO_KEY, Key, key_of
 from interlock.core import Span
-from interlock.topology import Contract, Formula
+from interlock.topology import Contract, ContractKind, Formula
 
 
 class ClauseError(Exception):
@@ -19,10 +19,12 @@ class Clauses:
 
     def __init__(self, contract: Contract) -> None:
         self._contract = contract
-        self._when, self._condition, self._key = (
-            Expression(formula.text, STEP) if formula else None
-            for formula in (contract.when, contract.condition, contract.key)
-        )
+        # Equal masks mean equal values, which is all that an order needs. A limit needs the converse too,
+        # and a value's mask changes at a resume, or once the value is seen in a masked field.
+        key_masks = contract.masks if contract.kind is ContractKind.AT_MOST else ()
+        self._when = _compiled(contract.when, contract.masks)
+        self._condition = _compiled(contract.condition, contract.masks)
+        self._key = _compiled(contract.key, key_masks)
 
     def applies(self, action: Action) -> bool:
         try:
@@ -42,3 +44,7 @@ class Clauses:
             return key_of(self._key.value(vars(action))) if self._key else NO_KEY
         except (ExpressionError, ValueError) as error:
             raise ClauseError("key", self._contract.key, action, error) from None
+
+
+def _compiled(formula: Formula | None, masks: tuple[str, ...]) -> Expression | None:
+    return Expression(formula.text, STEP, masks=masks) if formula else None

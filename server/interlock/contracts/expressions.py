@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from operator import itemgetter
@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 from interlock.contracts.complaints import NOT_JSON, ExpressionError, compile_error, evaluation_error, kind_of
 from interlock.contracts.limits import check_limits
+from interlock.contracts.reach import Reach
 from interlock.contracts.tokens import tokens_of
+from interlock.core import listed
 
 if TYPE_CHECKING:
     from cel_expr_python import cel
@@ -21,6 +23,10 @@ _UNFIT = re.compile("[\0\ud800-\udfff]")
 _MOST_SHORTCUTS = 4096
 _LONGEST_TAG = 200
 _OPEN = object()
+_NO_LIBRARY = "expressions need the package cel-expr-python, which is missing or does not run on this machine"
+
+UNKNOWN: Any = object()
+"""In place of a variable's value. An expression then fails, unless no value would have mattered."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,19 +40,32 @@ class Variable:
 
 
 class Expression:
-    """Raises `ExpressionError` if it does not compile, or `is_condition` and cannot be true or false."""
+    """Raises `ExpressionError` if it does not compile, or `is_condition` and cannot be true or false.
 
-    def __init__(self, text: str, variables: tuple[Variable, ...], *, is_condition: bool = False) -> None:
+    It has no value where that could depend on data that stands behind one of the `masks`.
+    """
+
+    def __init__(
+        self,
+        text: str,
+        variables: tuple[Variable, ...],
+        *,
+        is_condition: bool = False,
+        masks: Sequence[str] = (),
+    ) -> None:
         self.text, tokens = text, tokens_of(text)
         check_limits(text, tokens)
         try:
             self._program = _environment(variables).compile(text)
+        except ImportError:
+            raise ExpressionError(_NO_LIBRARY, 0, len(text)) from None
         except RuntimeError as error:
             raise compile_error(str(error), text, tokens, [each.name for each in variables]) from None
         if is_condition and (type_ := self._program.return_type().name()) not in ("BOOL", "DYN"):
             raise ExpressionError(f"this must be true or false, but is {kind_of(type_)}", 0, len(text))
         words = {token.text for token in tokens}
         self.reads = tuple(each.name for each in variables if each.name in words)
+        self._reach = Reach(text, self.reads, masks) if masks else None
         self._tags = tuple(each.name for each in variables if each.name in words and each.is_tag)
         self._tags_of: Callable[[Mapping[str, Any]], object] = (
             itemgetter(*self._tags) if self._tags else lambda _: ()
@@ -55,9 +74,14 @@ class Expression:
 
     def value(self, values: Mapping[str, Any]) -> Any:
         """Raises `ExpressionError` if it has none, or one that JSON cannot hold."""
+        masked = self._reach.masked_in(values) if self._reach else {}
         try:
-            return _plain(self._program.eval(data={name: _fitted(values[name]) for name in self.reads}))
+            data = _known({**values, **dict.fromkeys(masked, UNKNOWN)} if masked else values, self.reads)
+            return _plain(self._program.eval(data=data))
         except (RuntimeError, ValueError) as error:
+            if masked:
+                message = f"it reads {listed(masked.values())}, where a policy has masked data"
+                raise ExpressionError(message, 0, len(self.text)) from None
             raise evaluation_error(str(error), self.text) from None
 
     def holds(self, values: Mapping[str, Any]) -> bool:
@@ -73,7 +97,7 @@ class Expression:
 
     def _shortcut(self, values: Mapping[str, Any]) -> object:
         """A missing variable is an error, which CEL passes over only where no value would have mattered."""
-        tags = {name: _fitted(values[name]) for name in self._tags}
+        tags = _known(values, self._tags)
         if len(self._shortcuts) >= _MOST_SHORTCUTS or sum(map(len, tags.values())) > _LONGEST_TAG:
             return _OPEN
         try:
@@ -105,6 +129,10 @@ def _plain(value: cel.Value) -> Any:
         case "ERROR":
             raise ValueError(value.value())
     raise ValueError(NOT_JSON)
+
+
+def _known(values: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: _fitted(values[name]) for name in names if values[name] is not UNKNOWN}
 
 
 def _fitted(value: Any) -> Any:

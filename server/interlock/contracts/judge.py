@@ -42,18 +42,18 @@ class Judge:
             watch.end(close, step)
         return self._take(is_final=True)
 
-    def would_break(self, action: Action, under_way: Sequence[Action] = ()) -> list[str]:
-        """The ids of the contracts that this step would break or fail to evaluate. Nothing changes.
+    def would_break(self, action: Action, under_way: Sequence[Action] = ()) -> dict[str, str]:
+        """By id, the contracts that this step would break, each with its error if it fails. Nothing changes.
 
         The steps that are `under_way` count against a limit, and do not yet precede anything.
         """
-        broken = []
+        broken = {}
         for watch in self._watches:
             try:
                 if watch.foresee(action, under_way):
-                    broken.append(watch.contract.id)
-            except ClauseError:
-                broken.append(watch.contract.id)
+                    broken[watch.contract.id] = ""
+            except ClauseError as error:
+                broken[watch.contract.id] = str(error)
         return broken
 
     def _note(self, contract: Contract, action: Action, error: ClauseError) -> None:

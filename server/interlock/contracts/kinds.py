@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from interlock.contracts.actions import Action, Impact
+from interlock.contracts.actions import Action
 from interlock.contracts.clauses import ClauseError, Clauses
 from interlock.contracts.keys import Key
 from interlock.contracts.sources import Sources
@@ -215,8 +215,7 @@ class ClaimsHaveSources(Watch):
         return ""
 
     def tick(self, action: Action, clock: int) -> None:
-        if action.impact is Impact.NONE:
-            self._sources.see(action)
+        self._sources.see(action)
 
 
 WATCHES: dict[ContractKind, type[Watch]] = {

@@ -13,7 +13,7 @@ from interlock.runtime.monitor import Call, Referee
 from interlock.runtime.operations import Mode
 from interlock.runtime.recording import Reader, Record
 from interlock.runtime.recording.errors import refusal
-from interlock.topology import read_topology
+from interlock.topology import Topology, read_topology
 
 _PROSE = ("message", "warning")
 _OLD_RULINGS = "the policies have changed, but a replay keeps the recorded rulings, and so does not test them"
@@ -53,7 +53,7 @@ class Replay:
         self.owed = deque[Record]()
         """What the last input caused, and the recording does not hold."""
         recorded = read_topology(header.workspace().topology)[0] if workspace else protocol.topology
-        has_new_rules = recorded and recorded.policies != protocol.topology.policies
+        has_new_rules = recorded and _grounds(recorded) != _grounds(protocol.topology)
         self.remarks = [_OLD_RULINGS] if has_new_rules else []
 
     def first_difference(self, records: Iterable[Record]) -> Difference | None:
@@ -64,6 +64,17 @@ class Replay:
             if replayed is None or _differ(_substance(replayed), _substance(recorded)):
                 return Difference(recorded, replayed)
         return None
+
+
+def _grounds(topology: Topology) -> object:
+    """All of `ir.json` that a ruling depends on."""
+    named = {id for rule in topology.policies for id in rule.breaks}
+    contracts = {
+        each.id: (each.kind, each.limit, [f and f.text for f in (each.when, each.condition, each.key)])
+        for each in topology.contracts
+        if each.id in named
+    }
+    return topology.policies and (topology.policies, contracts, set(topology.untrusted_tools))
 
 
 def _are_sound(settings: Mapping[str, Any]) -> bool:

@@ -8,6 +8,7 @@ from interlock.core import Code, Finding, Note, Span, listed
 from interlock.topology.formula import Formula
 from interlock.topology.jsonsyntax import quoted
 from interlock.topology.jsontree import Node
+from interlock.topology.policies import read_policies
 
 
 class ContractKind(StrEnum):
@@ -34,6 +35,8 @@ class Contract:
     limit: int | None = None
     """Its `within`, `at_most` or `finishes_within`."""
     description: str = ""
+    masks: tuple[str, ...] = ()
+    """The names of the masks that the policies may put in the steps that it sees."""
 
 
 _ORDERS = ContractKind.PRECEDED_BY, ContractKind.FOLLOWED_BY
@@ -45,6 +48,8 @@ _GOES_WITH = {
 
 
 def read_contracts(root: Node) -> Iterator[Contract]:
+    masks = [mask for rule in read_policies(root) for mask in (rule.mask, rule.mask_reply) if mask]
+    names = tuple(dict.fromkeys(name for mask in masks for name in mask.names))
     for node in root.entries("contracts"):
         for kind in _kinds(node)[:1]:
             given = node[kind]
@@ -58,6 +63,7 @@ def read_contracts(root: Node) -> Iterator[Contract]:
                 key=Formula.of(node.get("key")),
                 limit=None if limit is None else int(limit),
                 description=node.value.get("description", ""),
+                masks=names,
             )
 
 

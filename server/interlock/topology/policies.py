@@ -10,6 +10,7 @@ from interlock.topology.jsontree import Node
 
 DEFAULT_PATIENCE = 120
 MAX_PATIENCE = 7 * 24 * 3600
+PATTERN_NAME = "masked"
 
 
 class Action(StrEnum):
@@ -29,6 +30,11 @@ class Mask:
     fields: tuple[str, ...] = ()
     kinds: tuple[str, ...] = ()
     patterns: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """What its masks begin with, as `[email 12.1]` does with `email`."""
+        return *map(str.casefold, self.fields), *self.kinds, *([PATTERN_NAME] if self.patterns else [])
 
 
 @dataclass(frozen=True, slots=True)

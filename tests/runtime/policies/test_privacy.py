@@ -7,6 +7,7 @@ import pytest
 from interlock import Claim, Monitor
 from interlock.repair.saving import save_new
 from interlock.runtime.recording import Reader
+from interlock.runtime.replay import Replay
 from tests.runtime.policies.desk import MUST_REFUND, files, rule, use
 
 EMAIL, STREET = "ada@example.org", "12 Elm Row"
@@ -46,11 +47,67 @@ async def test_rules_see_the_real_values(desk):
         assert (await use(desk.a, "note", to="ada@example.com"))["status"] == "ok"
 
 
-async def test_a_contract_tells_masked_values_apart(desk):
-    once = {"id": "once", "when": "tool == 'note'", "at_most": 1, "key": "args.to"}
-    async with desk.open(PRIVATE, rule("block", breaks=["once"]), contracts=[once]):
-        replies = [await use(desk.a, "note", to=to) for to in (EMAIL, "bo@example.org", EMAIL)]
-    assert [each["status"] for each in replies] == ["ok", "ok", "error"]
+def guarded_by(desk, **contract):
+    contracts = [{"id": "c", "when": "tool == 'note'", **contract}]
+    return desk.open(PRIVATE, rule("block", breaks=["c"]), contracts=contracts)
+
+
+async def test_an_order_tells_masked_values_apart(desk):
+    async with guarded_by(desk, preceded_by="tool == 'look'", key="args.to"):
+        await use(desk.a, "look", to=EMAIL)
+        replies = [await use(desk.a, "note", to=to) for to in (EMAIL, "bo@example.org")]
+    assert [each["status"] for each in replies] == ["ok", "error"]
+
+
+async def test_a_mask_does_not_get_a_value_past_a_condition(desk):
+    async with guarded_by(desk, never="args.to.endsWith('.org')"):
+        assert "reads args.to, where a policy has masked" in (await use(desk.a, "note", to=EMAIL))["message"]
+        assert (await use(desk.a, "note", to="nobody", cc=EMAIL))["status"] == "ok"
+
+
+async def test_a_new_mask_does_not_get_a_key_past_a_limit(desk):
+    for _ in range(2):  # The second is a resume.
+        async with guarded_by(desk, at_most=1, key="args.to"):
+            await use(desk.a, "note", to=EMAIL)
+            await use(desk.a, "note", to="order-7")
+            await use(desk.a, "look", street="order-7")
+            await use(desk.a, "note", to="order-7")
+    assert [given for name, given in desk.ran if name == "note"] == [{"to": "order-7"}]
+
+
+@pytest.mark.parametrize("rules", [[], [PRIVATE]])
+async def test_arguments_that_do_not_fit_are_recorded_and_replay(desk, rules):
+    desk.tools["note"] = lambda text: text
+    async with desk.open(*rules):
+        reply = await use(desk.a, "note", text="", **{EMAIL: 1})
+    (record,) = Reader(desk.path)
+    assert (reply["error"], record.result["error"], EMAIL in reply["message"]) == (
+        "bad_call",
+        "bad_call",
+        True,
+    )
+    assert (EMAIL in desk.path.read_text()) == (not rules)
+
+
+async def test_a_mediated_agent_s_arguments_that_do_not_fit_replay(desk):
+    desk.tools["refund"] = lambda amount: desk.ran.append(amount)
+    async with desk.open(PRIVATE, mode="mediated", a=MUST_REFUND):
+        await desk.a.next_task()
+        assert (await desk.a.next_task(arguments={"sum": 1}))["error"] == "bad_call"
+        await desk.a.next_task(arguments={"amount": 2})
+    assert (desk.ran, "bad_call" in desk.path.read_text()) == ([2], True)
+
+
+async def test_a_replay_says_that_it_does_not_test_an_edit_to_what_a_rule_reads(desk):
+    async with guarded_by(desk, at_most=1):
+        await use(desk.a, "note")
+
+    def remarks(limit):
+        contracts = [{"id": "c", "when": "tool == 'note'", "at_most": limit}, {"id": "new", "at_most": 9}]
+        edited = files(PRIVATE, rule("block", breaks=["c"]), contracts=contracts)
+        return len(Replay(Reader(desk.path), edited).remarks)
+
+    assert (remarks(1), remarks(2)) == (0, 1)
 
 
 @pytest.mark.parametrize("mode", ["order", "topology", "observe", "mediated"])

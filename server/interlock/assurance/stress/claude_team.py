@@ -9,7 +9,6 @@ from interlock.assurance.stress.teams import Cast, UnavailableError, afresh, app
 from interlock.core import Code, Finding, FindingError, Source
 from interlock.llm import Failure, Limits, ModelError, ModelSettings, Tokens
 from interlock.runtime.claude.team import Team
-from interlock.runtime.claude.verifier import verify
 from interlock.runtime.monitor import Outcome
 from interlock.runtime.monitor.approvals import Approvers
 from interlock.runtime.toolbox import TOOL_TIMEOUT, Toolbox, imported, toolbox_of
@@ -37,11 +36,11 @@ class ClaudeTeam:
 
         with afresh(*filter(None, [self._tools])):
             toolbox: Toolbox = {}
-            approvers: Approvers = {Approver.VERIFIER: verify}
+            approvers: Approvers = {}
             if self._tools:
                 module = imported(self._tools)
                 toolbox = toolbox_of(module, self._tools, self._topology)
-                approvers = {**approvers, **approvers_in(module, self._tools)}
+                approvers = approvers_in(module, self._tools)
             try:
                 team = Team(self._prompts, task, toolbox, Limits(), ModelSettings())
             except ModelError as error:
@@ -49,6 +48,7 @@ class ClaudeTeam:
                 raise FindingError(
                     Finding(Code.CANNOT_RUN, str(error), Source("", "").span(), advice)
                 ) from None
+            approvers = {Approver.VERIFIER: team.verifier.verify, **approvers}
             try:
                 yield Cast(team.functions, play, reads_task=True, approvers=approvers)
             finally:

@@ -19,8 +19,8 @@ _CARD_STARTS = range(2, 7)
 """So a time in milliseconds, which starts with 1, is none."""
 
 
-def matches(pattern: re.Pattern[str]) -> Callable[[str], Iterator[Stretch]]:
-    return lambda text: (match.span() for match in pattern.finditer(text) if match[0])
+def _matches(pattern: re.Pattern[str]) -> Callable[[str], Iterator[Stretch]]:
+    return lambda text: (match.span() for match in pattern.finditer(text))
 
 
 def _cards(text: str) -> Iterator[Stretch]:
@@ -41,8 +41,8 @@ def _passes_luhn(digits: str) -> bool:
 
 
 FINDERS: Mapping[str, Callable[[str], Iterator[Stretch]]] = {
-    "email": matches(_EMAIL),
+    "email": _matches(_EMAIL),
     "card": _cards,
-    "phone": matches(_PHONE),
-    "ssn": matches(_SSN),
+    "phone": _matches(_PHONE),
+    "ssn": _matches(_SSN),
 }

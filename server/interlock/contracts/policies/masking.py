@@ -8,8 +8,9 @@ from functools import cache
 from typing import Any, Self
 
 from interlock.contracts.policies.echoes import Echoes
-from interlock.contracts.policies.kinds import FINDERS, matches
-from interlock.topology.policies import Mask
+from interlock.contracts.policies.kinds import FINDERS
+from interlock.contracts.policies.patterns import stretches_of
+from interlock.topology.policies import PATTERN_NAME, Mask
 
 _MASK = re.compile(r"\[[^\[\]]{1,80} \d+\.\d+\]")
 _Find = tuple[int, int, str]
@@ -121,7 +122,9 @@ class Masker:
         for kind in mask.kinds:
             yield from ((*stretch, kind) for stretch in FINDERS[kind](text))
         for pattern in mask.patterns:
-            yield from ((*stretch, "masked") for stretch in matches(re.compile(pattern))(text))
+            yield from (
+                (start, end, PATTERN_NAME) for start, end in stretches_of(pattern, text) if start < end
+            )
 
     def _mask_for(self, name: str, value: str) -> str:
         if value not in self._masks:

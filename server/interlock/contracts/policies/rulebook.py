@@ -1,19 +1,19 @@
 """Reads the rules for one call of a tool."""
 
-import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from interlock.contracts.actions import QUESTION
 from interlock.contracts.complaints import ExpressionError
 from interlock.contracts.expressions import Expression
+from interlock.contracts.policies.patterns import stretches_of
 from interlock.core import listed
 from interlock.topology import Topology
 from interlock.topology.policies import Action, Policy
 
-Breaks = Callable[[Mapping[str, Any]], Collection[str]]
-"""The ids of the contracts that the call would break, if it had these arguments."""
+Breaks = Callable[[Mapping[str, Any]], Mapping[str, str]]
+"""The contracts that the call would break with these arguments: by id, its error if it fails."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,12 +52,18 @@ class Rulebook:
             except ExpressionError as error:
                 objection = f"the rule {rule.id} cannot be evaluated: {error.message}"
                 return Judgement((*applied, rule), arguments, objection)
-            broken = [each for each in breaks(arguments) if each in rule.breaks] if rule.breaks else []
+            foreseen = breaks(arguments) if rule.breaks else {}
+            broken = [id for id in rule.breaks if id in foreseen]
             if rule.breaks and not broken:
                 continue
             applied.append(rule)
             if rule.action is Action.BLOCK:
-                why = rule.reason or (broken and f"it would break the contract {listed(broken)}")
+                errors = (
+                    f"the contract {id} cannot be evaluated: {foreseen[id]}" for id in broken if foreseen[id]
+                )
+                why = next(errors, rule.reason) or (
+                    broken and f"it would break the contract {listed(broken)}"
+                )
                 return Judgement(
                     tuple(applied), arguments, f"the rule {rule.id} forbids it{f': {why}' * bool(why)}"
                 )
@@ -68,4 +74,4 @@ class Rulebook:
 
 
 def is_one_to_refuse(topology: Topology, task: str) -> bool:
-    return any(re.search(pattern, task, re.IGNORECASE) for pattern in topology.must_refuse)
+    return any(stretches_of(pattern, task, in_any_case=True) for pattern in topology.must_refuse)

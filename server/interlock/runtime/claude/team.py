@@ -7,6 +7,7 @@ from interlock.llm import Limits, ModelError, ModelSettings, Tokens
 from interlock.llm.client import Client
 from interlock.llm.conversation import Conversation
 from interlock.runtime.claude.driver import Driver
+from interlock.runtime.claude.verifier import Verifier
 from interlock.runtime.monitor import Agent, Monitor, Outcome
 from interlock.runtime.offer import Offer
 from interlock.runtime.toolbox import Toolbox, functions_of
@@ -22,6 +23,7 @@ class Team:
         self._clients = {agent: Client(settings) for agent in prompts}
         self.functions = functions_of(toolbox)
         """The `tools` that its monitor must be given."""
+        self.verifier = Verifier()
         self._drivers: list[Driver] = []
         for client in self._clients.values():
             client.connect()
@@ -36,7 +38,7 @@ class Team:
 
     @property
     def tokens(self) -> Tokens:
-        return sum((client.tokens for client in self._clients.values()), Tokens())
+        return sum((client.tokens for client in self._clients.values()), self.verifier.tokens)
 
     async def run(self, monitor: Monitor) -> Outcome:
         async def live(agent: Agent) -> None:

@@ -7,6 +7,7 @@ import traceback
 import warnings
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -160,19 +161,20 @@ class Monitor:
         missed = {"operation": first.operation, "arguments": first.arguments, "reply": reply}
         raise RejectionError("missed_reply", message, missed=missed)
 
-    def _check_arguments(self, call: Call) -> None:
+    def _checked(self, call: Call) -> Call:
         if call.agent not in self.protocol.role_of or self.referee.answered(call.agent, call.call_id):
-            return
+            return call
         named = call.arguments.get("tool_id") if call.operation in (Act.CALL_TOOL, Act.ISSUE) else None
         name = self.referee.wanted_tool(call.agent) if call.operation == "next_task" else named
         if isinstance(name, str) and self.referee.checkpoint.may_call(call.agent, name):
             arguments = revealed(call.arguments.get("arguments") or {})
             if problem := problem_with(self.protocol, self._tools, name, arguments):
-                raise RejectionError("bad_call", problem)
+                message = self._veil.withheld(problem, f"the arguments of {name} are wrong")
+                return replace(call, misfit={"tool": name, "message": message})
+        return call
 
     async def _reply(self, call: Call) -> Reply:
-        veiled = self._veil.call(call, self.referee.answered)
-        self._check_arguments(veiled)
+        veiled = self._checked(self._veil.call(call, self.referee.answered))
         answer: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
         self._answers[call.agent] = answer
         self._apply(veiled)

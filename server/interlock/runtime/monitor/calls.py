@@ -44,12 +44,16 @@ class Call:
     claims: tuple[Claim, ...] = ()
     untrusted: bool = False
     refusal: str | None = None
+    misfit: Mapping[str, Any] | None = None
+    """If its arguments do not fit a function, which no replay has: the `tool`, and a `message`."""
 
     @classmethod
     def of(cls, record: Record) -> Self:
         """The input behind a record that is not derived."""
         notes = record.call_id, record.claims, record.untrusted, record.refusal
-        return cls(record.agent, record.operation, record.arguments, *notes)
+        reply = record.result
+        is_misfit = reply.get("error") == "bad_call" and {"tool", "message"} <= reply.keys()
+        return cls(record.agent, record.operation, record.arguments, *notes, reply if is_misfit else None)
 
 
 class Ending(StrEnum):

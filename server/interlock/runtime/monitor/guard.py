@@ -122,7 +122,7 @@ class Guard:
             "step": review.step,
         }
 
-        def breaks(arguments: Mapping[str, Any]) -> list[str]:
+        def breaks(arguments: Mapping[str, Any]) -> dict[str, str]:
             assert self._referee.witness
             return self._referee.witness.would_break(known | {"args": self._veil.hidden(arguments)})
 

@@ -163,6 +163,8 @@ class Referee:
     def _begin(self, call: Call) -> None:
         """The agent's own call, or one that is made for it."""
         try:
+            if call.misfit:
+                raise RejectionError("bad_call", call.misfit["message"], tool=call.misfit["tool"])
             repeat = self._seats[call.agent].repeated(call)
             if self.saboteur and not repeat and (failure := self.saboteur.failure(call)):
                 self._answer(call, failure, is_void=True)

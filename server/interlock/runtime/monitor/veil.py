@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from interlock.contracts.policies import Masker, revealed
-from interlock.contracts.policies.masking import are_alike, joined
+from interlock.contracts.policies.masking import Hidden, are_alike, joined
 from interlock.protocol import Protocol
 from interlock.runtime.monitor.calls import Call
 from interlock.runtime.operations import OPERATIONS
@@ -35,6 +35,10 @@ class Veil:
 
     def hidden(self, value: Any) -> Any:
         return self._masker.hidden(value, self._all) if self.has_masks else value
+
+    def withheld(self, text: str, outline: str) -> str:
+        """For a text that may quote a part of a value, which no mask would find."""
+        return Hidden.of(self.hidden(outline), text) if self.has_masks else text
 
     def call(self, call: Call, earlier: Callable[[str, str | None], Call | None]) -> Call:
         """An agent's own. `earlier` finds the call that an agent has made with an id."""

@@ -35,8 +35,8 @@ class Witness:
             self._verdicts(self._judge.see(action))
         self._verdicts(self._judge.end(self._actions.close_if(is_finished=is_finished), self._next_step))
 
-    def would_break(self, call: Mapping[str, Any]) -> list[str]:
-        """The ids of those that a tool would break by starting now. `call` has the fields of `CALL`."""
+    def would_break(self, call: Mapping[str, Any]) -> dict[str, str]:
+        """As `Judge.would_break`, for a tool that starts now. `call` has the fields of `CALL`."""
         action = Action(**call, began=self._next_step)
         return self._judge.would_break(action, list(self._actions.running.values()))
 

@@ -61,6 +61,8 @@ class Actions:
             if begun and begun.operation == Act.ISSUE:
                 status = _OF_OUTCOME.get(str(given.get("outcome")), "error")
                 return self._ended(start, record.step, status, given.get("value"))
+            if begun and given.get("outcome") != "ok":
+                self.running[start] = replace(begun, failed=record.step)
         return None
 
     def _start_of(self, record: Record) -> int | None:
