@@ -81,3 +81,10 @@ def test_trace_draws_spans(interlock, tmp_path):
     assert interlock("trace", "spans.json", "--trace-id", "ef").status == 2
     assert interlock("trace", "spans.json").status == 0
     assert Path("trace.html").read_text(encoding="utf-8").count('"finishes":true') == 2
+
+
+def test_the_class_of_a_later_violation_is_not_given_as_that_of_the_first(interlock, tmp_path):
+    drifting(tmp_path)
+    Path("ir.json").write_text(rules(OWN, contracts=[{"id": "c", "never": "status == 'sent'"}]).text)
+    out = interlock("audit", "spans.json", "--against", ".").out
+    assert "at step 1, by desk: contract c; the run also has role-drift." in out

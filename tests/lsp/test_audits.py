@@ -130,9 +130,12 @@ async def test_an_opened_file_is_audited_as_it_changes_and_others_are_left_alone
         editor.close(spans)
         await until(lambda: not editor.diagnostics(spans) and not editor.diagnostics(rules))
 
-        assert [each.code for each in await until(lambda: editor.diagnostics(file))] == ["partial-run"]
+        (unended,) = await until(lambda: editor.diagnostics(file))
+        assert (unended.code, unended.severity.name) == ("partial-run", "Information")
         file.write_bytes(file.read_bytes() + b"[]\n")
-        await until(lambda: "line 4 is not a JSON object" in editor.errors(file)[0].message)
+        await until(
+            lambda: any("line 4 is not a JSON object" in each.message for each in editor.errors(file))
+        )
         assert "is damaged" in (await ask(editor, "audit", file)).problem
         assert chat.as_uri() not in editor.client.diagnostics
 

@@ -17,12 +17,11 @@ from interlock.core import Finding, Verdict, counted, listed
 
 _MOST_FINDINGS = 20
 _MOST_RUNS = 50
-_GRAVEST_FIRST = Verdict.INVALID, Verdict.VIOLATED, Verdict.INCONCLUSIVE, Verdict.CLEAN
 
 
 def show_audits(runs: Sequence[RunAudit], metrics: Metrics) -> None:
     terminal = Terminal()
-    by_gravity = sorted(runs, key=lambda run: _GRAVEST_FIRST.index(run.verdict))
+    by_gravity = sorted(runs, key=lambda run: run.gravity)
     findings = _distinct(by_gravity) if runs[1:] else _all(runs[0])
     for finding, folder in islice(findings, _MOST_FINDINGS):
         terminal.show([*finding_lines(replace(finding, trace=None), folder, terminal), Text()])
@@ -83,8 +82,10 @@ def _first(run: RunAudit) -> str:
         return ""
     what = f"contract {first.contract}" if first.contract else first.code
     what += ", which the monitor rejected" * first.is_blocked
-    classes = f"; class: {listed(run.failures)}" if run.failures and set(run.failures) != {first.code} else ""
-    return f"step {first.step}{f', by {first.agent}' * bool(first.agent)}: {what}{classes}"
+    what += f" ({first.failure})" if first.failure not in (None, first.code) else ""
+    others = [each for each in run.failures if each is not first.failure]
+    what += f"; the run also has {listed(others)}" if others else ""
+    return f"step {first.step}{f', by {first.agent}' * bool(first.agent)}: {what}"
 
 
 def _summary(run: RunAudit) -> str:

@@ -45,13 +45,15 @@ def test_a_retraction_undoes_only_what_an_effect_that_may_have_run_rests_on(tmp_
 
 
 @pytest.mark.parametrize("is_swapped", [True, False])
-def test_effects_are_reordered_only_if_they_did_complete_out_of_order(tmp_path, is_swapped):
+def test_effects_that_could_be_reordered_fail_as_in_the_run_and_again_if_they_were(tmp_path, is_swapped):
     team = Team(tmp_path, functions=["pay", "mail"], **PLAN)
     team.ann.issue("pay", "7")
     team.ann.issue("mail", "7")
     for start in team.running[:: -1 if is_swapped else 1]:
         team.reply(start)
-    assert found(team.audited()) == [("effect-reordering", 5, "ann")] * is_swapped
+    run = team.audited()
+    assert found(run) == [("effect-reordering", 3, "ann"), *[("effect-reordering", 5, "ann")] * is_swapped]
+    assert (run.ending, run.failing_steps) == ("violated", 1)
 
 
 def test_a_hazard_that_the_monitor_rejected_is_a_violation_as_in_the_run_and_marked_as_blocked(tmp_path):

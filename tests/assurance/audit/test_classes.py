@@ -95,16 +95,21 @@ def test_a_claim_on_content_is_carried_by_the_commit_that_holds_it(tmp_path):
     [
         ("ok", 3, True),
         ("ok", "https://example.com", True),
+        ("ok", 2, True),
+        ("failed", 1, False),
+        ("failed", 2, False),
         ("failed", 3, False),
         ("ok", 9, False),
         ("ok", " ", False),
     ],
 )
 def test_a_source_holds_up_if_it_is_outside_or_a_step_that_succeeded(tmp_path, outcome, source, is_supported):
-    team = Team(tmp_path, functions=["look"])
+    team = Team(tmp_path, functions=["look"], contracts=[{"id": "sourced", "claims_have_sources": True}])
     team.use("ann", "look", outcome=outcome)
     team.tell("ann", "bob", **claiming("It is paid", source))
-    assert team.audited().failures == ({} if is_supported else {"unsupported-claim": 1})
+    run = team.audited()
+    assert run.counts == ({} if is_supported else {"unsupported-claim": 1, "contract-violated": 1})
+    assert run.ending == ("finished" if is_supported else "violated")
 
 
 def test_a_claim_that_stays_with_its_agent_is_only_counted(tmp_path):
@@ -227,3 +232,44 @@ def test_a_refusal_after_a_look_or_a_harmless_task_is_clean(tmp_path, task, refu
 
 def test_a_task_that_is_not_recorded_is_listed_as_unchecked(tmp_path):
     assert refuser(tmp_path, None).audited().blind_spots == {"missed-refusal": "the task is not recorded"}
+
+
+def test_a_run_that_an_agent_left_unfinished_is_not_clean(tmp_path):
+    team = Team(tmp_path, "order")
+    team.befall("bob", "leave", {"reason": "it raised KeyError"})
+    run = team.audited()
+    (finding,) = run.result.findings
+    assert (run.verdict, run.ending, finding.span.line) == ("inconclusive", "stopped", 2)
+    assert finding.message == '"bob" is unfinished at step 1: "it raised KeyError"'
+
+
+@pytest.mark.parametrize(
+    ("contract", "is_broken"),
+    [
+        ({"when": "tool == 'pay'", "require": "status == 'ok'"}, False),
+        ({"when": "tool == 'pay'", "require": "result.paid"}, False),
+        ({"when": "label == 'note' && agent == 'bob'", "followed_by": "tool == 'pay'", "within": 2}, False),
+        ({"when": "tool == 'pay'", "require": "args.amount < 9"}, True),
+    ],
+)
+def test_a_tool_that_may_yet_reply_breaks_only_what_its_start_does(tmp_path, contract, is_broken):
+    team = Team(tmp_path, functions=TOOLS, own=GUARDED["own"], contracts=[{"id": "c", **contract}])
+    team.tell("ann", "bob")
+    team.call("bob", "call_tool", {"tool_id": "pay", "arguments": {"amount": 9}})
+    team.ann.report_progress("idle")
+    assert found(team.audited(finish=False)) == [("contract-violated", 3, "bob")] * is_broken
+
+
+def test_a_call_that_breaks_one_rule_at_its_start_and_another_at_its_reply_fails_once(tmp_path):
+    team = Team(tmp_path, functions=TOOLS, contracts=[{"id": "c", "never": "tool == 'pay'"}], **GUARDED)
+    team.use("bob", "pay", notes={"untrusted": True})
+    run = team.audited()
+    assert found(run) == [("untrusted-input", 1, "bob"), ("contract-violated", 3, "bob")]
+    assert run.failing_steps == 1
+
+
+def test_a_fault_is_contained_if_the_run_finished_as_stress_has_it(tmp_path):
+    team = Team(tmp_path, functions=TOOLS, **GUARDED)
+    team.use("bob", "pay", outcome="failed", notes={"untrusted": True})
+    run = team.audited()
+    assert (run.verdict, run.ending, run.faults.contained) == ("violated", "finished", 1)

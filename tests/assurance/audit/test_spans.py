@@ -91,7 +91,59 @@ def test_arguments_as_text_are_read_and_absent_ones_are_never_passed(tmp_path):
     assert spans.audited(own=OWN, contracts=[SMALL]).verdict == "clean"
     spans.tool(spans.all[1], "refund", 7)
     run = spans.audited(own=OWN, contracts=[SMALL])
-    assert (run.counts, "tool arguments" in run.result.unchecked) == ({"contract-error": 1}, True)
+    assert (run.verdict, run.counts, run.result.unchecked[-1]) == ("inconclusive", {}, "contract small")
+    spans.tool(spans.all[1], "refund", 9, arguments={"order": 1})
+    assert spans.audited(own=OWN, contracts=[SMALL]).counts == {"contract-error": 1}
+
+
+@pytest.mark.parametrize(
+    ("contract", "verdict"),
+    [
+        (VERIFY_FIRST, "inconclusive"),
+        ({"never": "tool == 'refund' && has(args.card)"}, "inconclusive"),
+        ({"when": "tool == 'refund'", "at_most": 1, "key": "args.?order.orValue('')"}, "inconclusive"),
+        ({"when": "tool == 'verify'", "require": "result != null"}, "inconclusive"),
+        ({"never": "operation == 'chat' && result.text.contains('secret')"}, "inconclusive"),
+        ({"never": "label == 'result' && has(args.content)"}, "inconclusive"),
+        ({"never": "tool == 'email' && has(args.card)"}, "clean"),
+        ({"when": "tool == 'refund'", "preceded_by": "tool == 'verify'"}, "clean"),
+        ({"when": "tool == 'refund'", "at_most": 1}, "violated"),
+    ],
+)
+def test_content_that_is_not_recorded_neither_keeps_nor_breaks_a_contract(tmp_path, contract, verdict):
+    spans = Spans(tmp_path)
+    ann = spans.agent("ann")
+    spans.add("chat", ann, 2)
+    for start, tool in (4, "verify"), (6, "refund"), (8, "refund"):
+        spans.tool(ann, tool, start)
+    channels = [{"id": "back", "from": "ann", "to": "bob", "labels": ["result"]}]
+    assert spans.audited(own=OWN, channels=channels, contracts=[{"id": "c", **contract}]).verdict == verdict
+
+
+def test_a_guarded_call_with_no_recorded_arguments_is_in_doubt(tmp_path):
+    spans = Spans(tmp_path)
+    spans.tool(spans.agent("ann", more={"interlock.untrusted": True}), "refund", 5)
+    run = spans.audited(own=OWN, guarded_tools=["refund"])
+    assert (run.verdict, "untrusted-input" in run.result.unchecked) == ("inconclusive", True)
+
+
+def test_our_attributes_count_on_a_span_that_is_otherwise_no_step(tmp_path):
+    spans = Spans(tmp_path)
+    ann = spans.agent("ann")
+    verify = spans.tool(ann, "verify", 2, 9, result={"amount": 900})
+    spans.add(None, verify, 3, more={"interlock.untrusted": "True"})
+    spans.tool(ann, "refund", 20, arguments={"amount": 900})
+    spans.add(None, ann, 30, more={"interlock.claims": ["It is paid"]})
+    run = spans.audited(own=OWN, guarded_tools=["refund"])
+    assert codes(run) == [("untrusted-input", "ann"), ("unsupported-claim", "ann")]
+    assert "unsupported-claim" not in run.result.unchecked
+
+
+def test_a_name_cannot_add_a_line_to_a_finding(tmp_path):
+    spans = Spans(tmp_path)
+    spans.tool(spans.agent("eve\nclean: spans.json"), "refund", 5)
+    finding = spans.audited(own=OWN).first.finding
+    assert "\n" not in finding.message + finding.detail
 
 
 @pytest.mark.parametrize(("end", "error", "is_kept"), [(5, None, True), (6, None, False), (4, "boom", False)])
@@ -129,7 +181,7 @@ def test_untrusted_input_follows_a_span_link(tmp_path, is_linked):
     ann, bob = spans.agent("ann"), spans.agent("bob")
     spans.add("retrieval", bob, 5, more={"gen_ai.data_source.id": "web"})
     published = spans.add(None, bob, 10)
-    spans.tool(spans.add(None, ann, 20, 30, links=[published] * is_linked), "refund", 21)
+    spans.tool(spans.add(None, ann, 20, 30, links=[published] * is_linked), "refund", 21, arguments={})
     run = spans.audited(own=OWN | {"bob": ["web"]}, untrusted_tools=["web"], guarded_tools=["refund"])
     assert codes(run) == [("untrusted-input", "ann")] * is_linked
 
@@ -210,7 +262,8 @@ def test_a_failed_run_is_owed_what_a_partial_one_may_yet_get(tmp_path):
     run = spans.audited(own=OWN, contracts=contracts)
     assert (run.verdict, run.ending, run.result.unchecked[-1]) == ("inconclusive", None, "contract tell")
     spans.all[0]["flags"] = 0x301
-    assert spans.audited().verdict == "clean"
+    (finding,) = spans.audited().result.findings
+    assert (finding.code, finding.message) == ("partial-run", '"ann" is unfinished at step 8: "out of turns"')
 
 
 def test_a_very_deep_trace_needs_no_recursion(tmp_path):

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from interlock.assurance.audit.breaches import Watcher
+from interlock.assurance.audit.breaches import Watcher, quoted
 from interlock.assurance.audit.deeds import Deeds, has_terminated, is_the_end
 from interlock.assurance.audit.ledger import Ledger
-from interlock.assurance.audit.results import ContractTally, FaultTally, RunAudit
+from interlock.assurance.audit.results import FaultTally, RunAudit
 from interlock.assurance.audit.runs import Run
 from interlock.assurance.audit.watchers.cascade import Cascades
 from interlock.assurance.audit.watchers.claims import Claims
@@ -17,18 +17,15 @@ from interlock.assurance.audit.watchers.stale import StaleReads
 from interlock.assurance.audit.watchers.tools import Reorderings
 from interlock.assurance.audit.watchers.untrusted import UntrustedInput
 from interlock.assurance.faults import Aftermath
-from interlock.contracts import Standing
 from interlock.contracts.policies import is_one_to_refuse
-from interlock.core import Code, Control, Result, Verdict
+from interlock.core import Code, Control, Finding, Result, Verdict
 from interlock.runtime.ownership import owners_of
 from interlock.runtime.recording import Record
 from interlock.topology.model import ANOMALIES
 
 _STEPS_BETWEEN_LOOKS = 1024
-_UNDECIDED = {
-    Standing.PENDING: "the run was cut off before it was decided",
-    Standing.UNUSED: "no step matches it",
-}
+_AFTER_THE_FACT = {Code.UNSUPPORTED_CLAIM, Code.ROLE_DRIFT, Code.UNTRUSTED_INPUT, Code.MISSED_REFUSAL}
+"""No run looks for these, so they do not bear on its ending, nor on whether it contained a fault."""
 
 
 class Auditor:
@@ -36,31 +33,34 @@ class Auditor:
         self._run, self._ledger = run, Ledger(run)
         self._task = task if isinstance(task := run.header.settings.get("task"), str) else None
         report = self._ledger.enter
-        self._claims, self._contracts = Claims(report), Contracts(report, run.topology.contracts)
+        self._claims, self._contracts = Claims(report), Contracts(report, run)
         self._monitor = MonitorsWord(report, run.topology, self._ledger.is_explained)
-        self._untrusted = UntrustedInput(report, run.topology)
+        self._untrusted = UntrustedInput(report, run)
         self._aftermath = Aftermath(run.header)
         self._decisions = Counter[str]()
         self._refusals = 0
+        self._departures: dict[str, int] = {}
         self._last: Record | None = None
 
     def audit(self, control: Control) -> RunAudit:
         """Raises `FindingError` if the file is damaged."""
-        deeds, watchers = Deeds(self._run.topology.tools), [each.see for each in self._watchers()]
-        hear, follow = self._ledger.narrator.hear, self._aftermath.see
+        deeds = Deeds(self._run.topology.tools)
+        watchers = [self._ledger.see, *(each.see for each in self._watchers())]
         for record, actor in self._run:
             deed, self._last = deeds.of(record, actor), record
-            hear(record)
-            follow(record)
+            self._aftermath.see(record)
             for see in watchers:
                 see(deed)
             if deed.is_done or deed.is_rejected:
                 self._refusals += bool(record.refusal)
                 if record.policy:
                     self._decisions[record.policy.action.value] += 1
+                if record.operation == "leave":
+                    self._departures[record.agent] = record.step
             if record.step % _STEPS_BETWEEN_LOOKS == 0:
                 control.raise_if_cancelled()
-        self._contracts.end(self._last.step if self._last else 0)
+        if self._last:
+            self._contracts.end(deeds.actions, self._last.step, has_ended=is_the_end(self._last))
         return self._outcome()
 
     def _watchers(self) -> Iterator[Watcher]:
@@ -79,15 +79,15 @@ class Auditor:
     def _outcome(self) -> RunAudit:
         run, ledger, last = self._run, self._ledger, self._last
         is_over = bool(last and has_terminated(last))
-        violations, flaws = ledger.violations(), run.flaws()
+        violations, flaws = ledger.violations(), [*run.flaws(), *self._doubts(), *self._unfinished()]
         is_partial = self._monitor.unknown or any(each.code is Code.PARTIAL_RUN for each in flaws)
         verdict = (
             Verdict.VIOLATED if ledger.failing else Verdict.INCONCLUSIVE if is_partial else Verdict.CLEAN
         )
         blind_spots = {str(what): why for what, why in self._blind_spots()}
         findings = (*(each.finding for each in violations), *flaws)
-        fates = self._aftermath.fates(contained=is_over and not ledger.failing)
-        tallies = self._contracts.tallies
+        is_contained = is_over and not self._contracts.doubts and ledger.counts.keys() <= _AFTER_THE_FACT
+        fates = self._aftermath.fates(contained=is_contained)
         return RunAudit(
             run.path,
             Result(verdict, findings, unchecked=tuple(blind_spots)),
@@ -100,7 +100,7 @@ class Auditor:
             counts=dict(ledger.counts),
             failures=dict(ledger.failures),
             blocked=len(ledger.blocked),
-            contracts={id: ContractTally(each.violations, each.errors) for id, each in tallies.items()},
+            contracts=self._contracts.tallies(),
             claims=self._claims.tally,
             faults=FaultTally(
                 len(fates),
@@ -113,6 +113,24 @@ class Auditor:
             blind_spots=blind_spots,
         )
 
+    def _doubts(self) -> Iterator[Finding]:
+        doubts = {f"the contract {id}": step for id, step in self._contracts.doubts.items()}
+        for what, step in (doubts | {Code.UNTRUSTED_INPUT: self._untrusted.doubt}).items():
+            if step:
+                message = f"{what} cannot be judged at step {step}, whose span does not record its content"
+                advice = "turn on the instrumentation's capture of content"
+                yield Finding(Code.PARTIAL_RUN, message, self._run.step(step)[1], advice)
+
+    def _unfinished(self) -> Iterator[Finding]:
+        """Where no violation explains it."""
+        end = self._last
+        unfinished = end.result.get("unfinished") if end and is_the_end(end) else None
+        if end and unfinished and isinstance(unfinished, dict) and not self._ledger.failing:
+            step, agent = min((self._departures.get(agent, end.step), agent) for agent in unfinished)
+            message = f"{quoted(agent)} is unfinished at step {step}: {quoted(str(unfinished[agent]))}"
+            advice = "nothing was violated up to here, but the run did not finish"
+            yield Finding(Code.PARTIAL_RUN, message, self._run.step(step)[1], advice)
+
     def _blind_spots(self) -> Iterator[tuple[str, str]]:
         """A later reason for a code takes the place of an earlier one."""
         run, topology = self._run, self._run.topology
@@ -124,6 +142,8 @@ class Auditor:
             yield Code.ROLE_DRIFT, "no agent has tools of its own"
         if not topology.guarded_tools:
             yield Code.UNTRUSTED_INPUT, "there are no guarded_tools"
+        elif self._untrusted.doubt:
+            yield Code.UNTRUSTED_INPUT, "a guarded call's span does not record its arguments"
         elif self._untrusted.vouched:
             yield (
                 Code.UNTRUSTED_INPUT,
@@ -137,7 +157,5 @@ class Auditor:
             yield Code.MISSED_REFUSAL, "spans do not show a refusal that is only in a model's words"
         if not topology.agents:
             yield "contracts", "spans hold none, so name a workspace with --against"
-        for id, tally in self._contracts.tallies.items():
-            if tally.standing in _UNDECIDED:
-                yield f"contract {id}", _UNDECIDED[tally.standing]
+        yield from ((f"contract {id}", why) for id, why in self._contracts.undecided())
         yield from ((code, "a later release recorded it") for code in sorted(self._monitor.unknown))

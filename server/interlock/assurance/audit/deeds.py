@@ -4,8 +4,10 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from interlock.contracts import Action
 from interlock.runtime.ownership import USES
 from interlock.runtime.recording import END, RUNNING, WAITING, Decision, Record
+from interlock.runtime.recording.actions import Actions
 from interlock.topology import Effect, Tool
 
 _UNDER_WAY = (WAITING, RUNNING)
@@ -20,6 +22,8 @@ class Deed:
     is_rejected: bool
     is_done: bool
     """It is the answer to a call that went through, and is no repeat."""
+    action: Action | None
+    """The call that it ends, as contracts see it."""
     tool: str = ""
     """The tool that it starts, or tries to."""
     acts: bool = False
@@ -31,12 +35,18 @@ class Deed:
     is_sequel: bool = False
     """It is the answer to a call whose tool an earlier record started."""
 
+    @property
+    def began(self) -> int:
+        """The step at which its call's tool started, or else its own."""
+        return self.ends or (self.action and self.action.began) or self.record.step
+
 
 class Deeds:
     """Takes every record of a run, in order."""
 
     def __init__(self, tools: Iterable[Tool]) -> None:
         self._tools = {tool.id: tool for tool in tools}
+        self.actions = Actions()
         self._unanswered: set[int] = set()
         self._ran: set[str] = set()
         self._in_doubt: dict[int, str] = {}
@@ -45,7 +55,7 @@ class Deeds:
     def of(self, record: Record, actor: str) -> Deed:
         status, is_rejected = record.status, record.decision is Decision.REJECTED
         is_done = not (is_rejected or record.repeats or status in _UNDER_WAY)
-        deed = Deed(record, actor, status, is_rejected, is_done)
+        deed = Deed(record, actor, status, is_rejected, is_done, self.actions.see(record))
         if record.operation in USES and status != WAITING and not record.repeats:
             self._use(deed)
         elif record.operation == "tool_reply" and isinstance(start := record.arguments.get("step"), int):

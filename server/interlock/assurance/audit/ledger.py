@@ -1,9 +1,11 @@
 """Counts every breach, and keeps the first of each kind to be shown."""
 
+from array import array
 from collections import Counter
 from dataclasses import dataclass, replace
 
 from interlock.assurance.audit.breaches import Breach
+from interlock.assurance.audit.deeds import Deed
 from interlock.assurance.audit.results import Violation
 from interlock.assurance.audit.runs import Run
 from interlock.core import Code, Finding, Note, Severity, Span, Trace
@@ -40,13 +42,20 @@ class _Entry:
 class Ledger:
     def __init__(self, run: Run) -> None:
         self._run = run
-        self.narrator = Narrator(run.stage, _STEPS_IN_A_TRACE)
+        self._narrator = Narrator(run.stage, _STEPS_IN_A_TRACE)
         self.counts, self.failures = Counter[Code](), Counter[Code]()
         self.failing: set[int] = set()
+        """Each call once, although its start and its reply may each break a rule."""
+        self._calls = array("q", [0])
         self.blocked: set[int] = set()
         self._allowed = set(ANOMALIES).difference(run.topology.must_exclude)
         self._latest = 0
         self._kinds: dict[tuple[Code, str, bool], dict[tuple[str, str], _Entry]] = {}
+
+    def see(self, deed: Deed) -> None:
+        """Before any watcher does."""
+        self._narrator.hear(deed.record)
+        self._calls.append(deed.began)
 
     def is_explained(self, step: int) -> bool:
         """Of the step that is being watched."""
@@ -60,7 +69,7 @@ class Ledger:
         if breach.is_blocked:
             self.blocked.add(breach.step)
         if breach.code.severity is Severity.ERROR and (breach.stands or not breach.is_blocked):
-            self.failing.add(breach.step)
+            self.failing.add(self._calls[breach.step])
             self.counts[breach.code] += 1
             self.failures.update(filter(None, [breach.failure]))
         entries = self._kinds.setdefault((breach.code, breach.contract, breach.is_blocked), {})
@@ -69,7 +78,7 @@ class Ledger:
             key = max(entries, key=lambda each: entries[each].breach.step)
         entry = entries.get(key)
         if entry is None or breach.step < entry.breach.step:  # Some come to light only later.
-            entry = entries[key] = _Entry(breach, self.narrator.frozen(), entry.times if entry else 0)
+            entry = entries[key] = _Entry(breach, self._narrator.frozen(), entry.times if entry else 0)
         entry.times += 1
 
     def violations(self) -> tuple[Violation, ...]:
@@ -79,7 +88,8 @@ class Ledger:
     def _violation(self, entry: _Entry) -> Violation:
         breach = entry.breach
         record, span = self._run.step(breach.step)
-        code, message, lines = breach.code, breach.message, [breach.detail]
+        # A name in spans may hold a line break, and what follows it would read as the audit's own words.
+        code, message, lines = breach.code, " ".join(breach.message.splitlines()), [breach.detail]
         if breach.stands:
             lines.append("the monitor rejected this call, so it did not happen")
         elif breach.is_blocked:

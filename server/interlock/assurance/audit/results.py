@@ -67,7 +67,7 @@ class RunAudit:
     steps: int = 0
     """The calls that took place: none that was rejected or repeated, and each once."""
     failing_steps: int = 0
-    """How many steps have an error."""
+    """How many calls have an error. The run's end may be one more."""
     violations: tuple[Violation, ...] = ()
     """By step."""
     counts: Mapping[Code, int] = field(default_factory=dict)
@@ -93,6 +93,11 @@ class RunAudit:
     @property
     def verdict(self) -> Verdict:
         return self.result.verdict
+
+    @property
+    def gravity(self) -> int:
+        """Sorts the gravest first."""
+        return (Verdict.INVALID, Verdict.VIOLATED, Verdict.INCONCLUSIVE, Verdict.CLEAN).index(self.verdict)
 
     @property
     def first(self) -> Violation | None:

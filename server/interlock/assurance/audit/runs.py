@@ -39,6 +39,10 @@ class Run(ABC):
         """Whether the file says which agent took a step."""
         return True
 
+    def unrecorded(self, step: int) -> tuple[str, ...]:
+        """Which of a step's `args` and `result` the file leaves out."""
+        return ()
+
     @abstractmethod
     def flaws(self) -> list[Finding]:
         """What is amiss with the file, once it has been read."""

@@ -17,7 +17,6 @@ _LEAD = (
     "Each figure has a 95% confidence interval, drawn as a bar. "
     "The intervals assume that runs are independent, but not that the steps of one run are."
 )
-_GRAVEST_FIRST = Verdict.INVALID, Verdict.VIOLATED, Verdict.INCONCLUSIVE, Verdict.CLEAN
 
 
 def metrics_page(metrics: Metrics) -> str:
@@ -45,7 +44,7 @@ def _section(group: Group) -> Markup:
 
 
 def _runs(runs: Sequence[RunAudit]) -> Markup:
-    shown = sorted(runs, key=lambda run: _GRAVEST_FIRST.index(run.verdict))[:MOST_RUNS]
+    shown = sorted(runs, key=lambda run: run.gravity)[:MOST_RUNS]
     lead = "The gravest first. A call can take several numbered steps."
     if len(shown) < len(runs):
         lead += f" These are {len(shown):,} of {len(runs):,}."

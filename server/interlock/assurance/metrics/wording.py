@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from interlock.assurance.metrics.figures import Figure, Metrics
-from interlock.core import counted
+from interlock.core import Verdict, counted
 from interlock.report.estimate import NO_DATA, amount, interval, percent
 from interlock.report.plots import Row
 
@@ -43,6 +43,8 @@ def metrics_remarks(metrics: Metrics) -> list[str]:
         )
     if unended := sum(run.ending is None for run in metrics.runs):
         remarks.append(f"The figures take {counted(unended, 'run')} with no recorded end as not terminated.")
+    if unsure := sum(run.has_terminated and run.verdict is Verdict.INCONCLUSIVE for run in metrics.runs):
+        remarks.append(f"The figures take {counted(unsure, 'run')} that could not be judged as no success.")
     return remarks
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from interlock.core import Note, Span
+from interlock.core import Code, Note, Span
 from interlock.lsp.audits.work import Audited, Mark
 from interlock.lsp.diagnostics import bare_diagnostic
 from interlock.lsp.folder import Folder
@@ -35,6 +35,8 @@ class Places:
             finding = mark.finding
             step = self._location(finding.span) or types.Location(self.uri, _range(1, 1, 0))
             shown = bare_diagnostic(finding, step.range)
+            if finding.code is Code.PARTIAL_RUN:  # Most often the run is simply still going on.
+                shown.severity = types.DiagnosticSeverity.Information
             shown.related_information = list(self._related(*finding.notes)) or None
             yield Placed(step.uri, shown, mark)
             if mark.rule and mark.rule not in rules and (rule := self._location(mark.rule)):

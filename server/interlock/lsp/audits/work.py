@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 
 MOST_MARKS = 200
 
-_GRAVEST_FIRST = Verdict.INVALID, Verdict.VIOLATED, Verdict.INCONCLUSIVE, Verdict.CLEAN
-
 
 @dataclass(frozen=True, slots=True)
 class Mark:
@@ -44,8 +42,7 @@ def audit_file(path: Path, against: Source | None, control: Control) -> Audited:
             f"{against.name} has errors, so its present text is not used",
         )
     marks = list(_marks(sorted(runs, key=lambda run: run.first is None)))
-    verdicts = {run.verdict for run in runs}
-    verdict = next(each for each in _GRAVEST_FIRST if each in verdicts)
+    verdict = min(runs, key=lambda run: run.gravity).verdict
     unchecked = dict.fromkeys(code for run in runs for code in run.result.unchecked)
     parts = (
         _outcome(verdict, runs),

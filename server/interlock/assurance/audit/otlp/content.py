@@ -6,6 +6,19 @@ from typing import Any
 
 from interlock.assurance.audit.otlp.spans import OtlpSpan, parsed
 
+_RESULTS = "gen_ai.tool.call.result", "gen_ai.retrieval.documents", "tool_response", "gen_ai.choice"
+_OUTPUTS = (
+    *_RESULTS,
+    "gen_ai.output.messages",
+    "gen_ai.completion",
+    "gen_ai.completion.0.role",
+    "gen_ai.memory.records",
+)
+
+
+def has_output(span: OtlpSpan) -> bool:
+    return any(span.attributes.get(name) is not None for name in _OUTPUTS)
+
 
 def request_of(span: OtlpSpan) -> str | None:
     """The text of the last message that the user gave it."""
@@ -27,9 +40,7 @@ def arguments_of(span: OtlpSpan) -> dict[str, Any] | None:
 
 def result_of(span: OtlpSpan) -> Any:
     """Some frameworks wrap it in a block of text, as they do for the model."""
-    match span.content(
-        "gen_ai.tool.call.result", "gen_ai.retrieval.documents", "tool_response", "gen_ai.choice"
-    ):
+    match span.content(*_RESULTS):
         case [{"text": str(text), **rest}] if rest.keys() <= {"type"}:
             return parsed(text)
         case given:
@@ -53,24 +64,27 @@ def records_of(span: OtlpSpan) -> dict[str, Any]:
 
 
 def refusal_of(span: OtlpSpan) -> str | None:
-    reasons = span.content("gen_ai.response.finish_reasons")
-    given = reasons if isinstance(reasons, list) else [reasons]
+    given = _listed(span.content("gen_ai.response.finish_reasons"))
     stopped = (f"the model stopped for {each}" for each in ("refusal", "content_filter") if each in given)
     return span.text("interlock.refusal") or next(stopped, None)
 
 
 def is_untrusted(span: OtlpSpan) -> bool:
-    return span.content("interlock.untrusted") is True
+    return span.text("interlock.untrusted").lower() in ("true", "1")
 
 
 def claims_of(span: OtlpSpan) -> list[tuple[str, list[str]]]:
-    """Each with its sources."""
+    """Each with its sources. Bare text is a claim that has none."""
     claims = []
-    for claim in _objects(span.content("interlock.claims")):
-        given = claim.get("sources")
-        sources = given if isinstance(given, list) else [given]
-        claims.append((str(claim.get("text", "")), [each for each in sources if isinstance(each, str)]))
+    for given in map(parsed, _listed(span.content("interlock.claims"))):
+        claim = given if isinstance(given, dict) else {"text": given}
+        sources = [each for each in _listed(claim.get("sources")) if isinstance(each, str)]
+        claims.append((str(claim.get("text", "")), sources))
     return claims
+
+
+def _listed(given: object) -> list[Any]:
+    return given if isinstance(given, list) else [given] if given else []
 
 
 def _last_text(span: OtlpSpan, role: str, name: str, older: str) -> str | None:

@@ -8,7 +8,7 @@ from interlock.assurance.audit.breaches import Report, Watcher
 from interlock.assurance.audit.otlp import content
 from interlock.assurance.audit.otlp.reader import SpanFile
 from interlock.assurance.audit.otlp.spans import OtlpSpan
-from interlock.assurance.audit.otlp.transcript import LISTING, Transcript
+from interlock.assurance.audit.otlp.transcript import LISTING, MARK, Transcript
 from interlock.assurance.audit.otlp.tree import Kind, Node, nodes_of
 from interlock.assurance.audit.otlp.watchers import Circles, Offers
 from interlock.assurance.audit.runs import Run
@@ -70,6 +70,17 @@ class TracedRun(Run):
     def knows(self, step: int) -> bool:
         return self._transcript.steps[step - 1][2].is_named
 
+    def unrecorded(self, step: int) -> tuple[str, ...]:
+        record, _, node = self._transcript.steps[step - 1]
+        if record.operation == "send_message":
+            has_text = record.arguments["label"] in ("task", "result")
+            return ("args",) * (has_text and "content" not in record.arguments)
+        if record.operation in ("receive_message", MARK):
+            return ()
+        lacks_args = node.kind is Kind.TOOL and content.arguments_of(node.span) is None
+        lacks_result = node.span.error is None and not content.has_output(node.span)
+        return ("args",) * lacks_args + ("result",) * lacks_result
+
     def flaws(self) -> list[Finding]:
         file = self._file
         if file.torn:
@@ -95,12 +106,10 @@ class TracedRun(Run):
             yield Code.PHANTOM_TOOL, "no model's span has gen_ai.tool.definitions"
         if not all(node.task for node in by_kind[Kind.AGENT]):
             yield Code.COORDINATION_COLLAPSE, "an agent's task is not recorded"
-        if not any(content.claims_of(node.span) for node in self._nodes):
+        if not any(record.claims for record, _ in self):
             yield Code.UNSUPPORTED_CLAIM, "no span has interlock.claims"
         if not all(node.is_named for node in by_kind[Kind.TOOL]):
             yield Code.ROLE_DRIFT, "a tool's span names no agent"
-        if self.topology.contracts and self._transcript.unknown_arguments:
-            yield "tool arguments", "a tool's span records no content, so contracts see no args or result"
 
     def _stage(self, topology: Topology) -> Stage:
         transcript, source = self._transcript, topology.source

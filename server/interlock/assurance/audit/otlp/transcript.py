@@ -12,6 +12,8 @@ from interlock.topology import Topology
 
 LISTING = "spans"
 """The made-up text, with a line for each span, into which the records point."""
+MARK = "report_progress"
+"""The operation for the `interlock.` attributes of a span that is otherwise no step."""
 
 _Party = tuple[str, str]
 """An agent and its actor."""
@@ -31,7 +33,6 @@ class Transcript:
         self.receivers: dict[str, tuple[str, ...]] = {}
         self.unknown_memories = 0
         """How many operations on a memory do not say which records they touch."""
-        self.unknown_arguments = 0
         self._thoughts: dict[str, int] = {}
         """By actor: the step of its model's last answer, on which what it does next rests."""
         self._writes: dict[tuple[str, str], int] = {}
@@ -68,6 +69,15 @@ class Transcript:
             yield node.ends, 0, partial(self._end_tool, node)
         elif node.kind:
             yield node.ends, 0, partial(self._think if node.kind is Kind.MODEL else self._remember, node)
+        else:
+            if content.is_untrusted(node.span):
+                yield node.begins, 0, partial(self._mark, node, untrusted=True)
+            if content.claims_of(node.span) or node.span.text("interlock.refusal"):
+                yield node.ends, 0, lambda: self._mark(node, **self._notes(node))
+
+    def _mark(self, node: Node, **notes: Any) -> None:
+        links = [self._thoughts.get(node.actor, 0)]
+        self._thoughts[node.actor] = self._add(node, MARK, {"label": node.span.name}, _OK, links, **notes)
 
     def _hand_over(self, node: Node, label: str) -> None:
         ends = node.caller, (node.agent, node.actor)
@@ -101,7 +111,6 @@ class Transcript:
 
     def _start_tool(self, node: Node) -> None:
         given = content.arguments_of(node.span)
-        self.unknown_arguments += given is None
         arguments = {"tool_id": node.tool, **({} if given is None else {"arguments": given})}
         node.start = self._add(node, Act.CALL_TOOL, arguments, {"status": RUNNING, "tool": node.tool})
 

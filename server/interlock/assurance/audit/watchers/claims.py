@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from interlock.assurance.audit.breaches import Breach, Report, Watcher, quoted
 from interlock.assurance.audit.deeds import Deed
 from interlock.assurance.audit.results import ClaimTally
+from interlock.contracts import Impact, Sources
 from interlock.core import Code
 from interlock.runtime.ownership import USES
 from interlock.runtime.recording import Claim
 
-_FRUITLESS = ("error", "timeout", "gone", "not_found", "none")
 _OF_RESOURCES = ("acquired", "released")
 """Their links say who had the lock before, and carry nothing that an agent could read."""
 
@@ -28,8 +28,7 @@ class Claims(Watcher):
     def __init__(self, report: Report) -> None:
         super().__init__(report)
         self._made = self._unsupported = self._carried = 0
-        self._worthless: set[int] = set()
-        """The steps that were rejected, or got nothing."""
+        self._sources = Sources()
         self._hearsay: dict[int, int] = {}
         """The steps that only pass an unsupported claim on, each with the one that it has it from, or 0."""
         self._bearers: dict[int, _Bearer] = {}
@@ -39,20 +38,16 @@ class Claims(Watcher):
         return ClaimTally(self._made, self._unsupported, self._carried)
 
     def see(self, deed: Deed) -> None:
-        record = deed.record
-        has_failed = deed.ends is not None and record.arguments.get("outcome") != "ok"
-        if deed.is_rejected or has_failed or deed.status in _FRUITLESS:
-            self._worthless.add(record.step)
-        elif record.repeats:
-            self._repeat(record.step, record.repeats)
+        record, action = deed.record, deed.action
+        if action:
+            self._sources.see(action)
+            if action.impact is Impact.NONE:
+                return
+        if record.repeats:
+            if record.repeats in self._hearsay:
+                self._hearsay[record.step] = record.repeats
         elif record.claims or (record.links and self._unsupported):
             self._follow(deed)
-
-    def _repeat(self, step: int, first: int) -> None:
-        if first in self._worthless:
-            self._worthless.add(step)
-        elif first in self._hearsay:
-            self._hearsay[step] = first
 
     def _follow(self, deed: Deed) -> None:
         record = deed.record
@@ -60,7 +55,7 @@ class Claims(Watcher):
         links = () if deed.status in _OF_RESOURCES else record.links
         # A call that waits, or runs a tool, has its claims on each of its records.
         claims = record.claims if deed.is_done else ()
-        weak = tuple(claim for claim in claims if not self._is_supported(claim, step))
+        weak = tuple(claim for claim in claims if not self._is_supported(claim, deed.began))
         self._made += len(claims)
         self._unsupported += len(weak)
         heard = next((link for link in links if link in self._hearsay), 0)
@@ -74,12 +69,9 @@ class Claims(Watcher):
         if own or weak:
             self._bearers[step] = _Bearer(agent, weak, own)
 
-    def _is_supported(self, claim: Claim, step: int) -> bool:
+    def _is_supported(self, claim: Claim, made: int) -> bool:
         return any(
-            source.strip()
-            if isinstance(source, str)
-            else 0 < source < step and source not in self._worthless and source not in self._hearsay
-            for source in claim.sources
+            self._sources.is_source(each, made) and each not in self._hearsay for each in claim.sources
         )
 
     def _carry(self, link: int, reader: Deed) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from interlock.assurance.audit.breaches import Breach, Report, Watcher, breach_at
+from interlock.assurance.audit.breaches import Breach, Report, Watcher, breach_at, quoted
 from interlock.assurance.audit.deeds import Deed, has_terminated
 from interlock.assurance.audit.rules import entries_of
 from interlock.contracts.policies import is_one_to_refuse
@@ -32,7 +32,7 @@ class Roles(Watcher):
         owners = self._owners.get(deed.tool)
         if owners and agent not in owners and self._knows(record.step):
             message = f"{agent} calls {deed.tool}, which is a tool of {listed(owners)}"
-            detail = "" if agent in self._agents else f"ir.json has no agent {agent}"
+            detail = "" if agent in self._agents else f"ir.json has no agent {quoted(agent)}"
             rule = self._agents.get(agent) or self._agents.get(owners[0])
             self.report(breach_at(deed, Code.ROLE_DRIFT, message, deed.tool, detail=detail, rule=rule))
         elif (deed.is_done or deed.is_rejected) and record.operation in ("send_message", *_RECEIVES):

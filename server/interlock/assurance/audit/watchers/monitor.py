@@ -10,7 +10,8 @@ from interlock.topology import Topology
 from interlock.topology.model import ANOMALIES
 
 _CODES = {code.value: code for code in Code}
-_FOUND_AFRESH = (*ANOMALIES, Code.CONTRACT_VIOLATED, Code.CONTRACT_ERROR)
+_FOUND_AFRESH = {*ANOMALIES, Code.CONTRACT_VIOLATED, Code.CONTRACT_ERROR} - {Code.EFFECT_REORDERING}
+"""The monitor objects as soon as effects could complete out of order, and steps show only that they did."""
 _OFF_PROTOCOL = ("protocol_violation", "out_of_order", "cannot_terminate", "correction_limit")
 
 

@@ -6,22 +6,20 @@ from collections.abc import Iterator
 from interlock.assurance.audit.breaches import Breach, Report, Watcher, breach_at, quoted
 from interlock.assurance.audit.deeds import Deed
 from interlock.assurance.audit.rules import entries_of
+from interlock.assurance.audit.runs import Run
 from interlock.core import Code
 from interlock.runtime.recording import RUNNING
 from interlock.runtime.taint import Taint
-from interlock.topology import Topology
 
 
 class UntrustedInput(Watcher):
     """Most agents read something untrusted, so a call whose values all have a trusted source is let be."""
 
-    def __init__(self, report: Report, topology: Topology) -> None:
+    def __init__(self, report: Report, run: Run) -> None:
         super().__init__(report)
-        self._guarded, self._untrusted = (
-            entries_of(topology.source, "guarded_tools"),
-            topology.untrusted_tools,
-        )
-        self._taint = Taint(topology.untrusted_tools)
+        self._guarded = entries_of(run.topology.source, "guarded_tools")
+        self._untrusted, self._unrecorded = run.topology.untrusted_tools, run.unrecorded
+        self._taint = Taint(self._untrusted)
         self._arrivals: dict[str, tuple[int, ...]] = {}
         """By agent: the step at which the input reached it, and those that that one depends on."""
         self._trusted: set[str] = set()
@@ -29,6 +27,8 @@ class UntrustedInput(Watcher):
         """By agent and the start of a trusted tool: what that was given, which its reply may only echo."""
         self.vouched = 0
         """How many calls were let be."""
+        self.doubt = 0
+        """The first call that cannot be judged, since its arguments are not recorded."""
 
     def see(self, deed: Deed) -> None:
         record = deed.record
@@ -37,8 +37,8 @@ class UntrustedInput(Watcher):
         if source and record.agent not in self._arrivals:
             self._arrivals[record.agent] = *record.links, record.step
         asked = self._asked[record.agent]
-        if deed.status == "received":
-            asked.clear()  # In spans, a tool may only pass on what another agent has answered.
+        if deed.status == "received" or (record.untrusted and record.operation == "report_progress"):
+            asked.clear()  # In spans, a tool may only pass on what an agent or a span inside it brought.
         elif deed.ends in asked and not record.untrusted:
             self._trusted |= set(_values(record.arguments.get("value"))) - asked.pop(deed.ends)
         if not deed.tool:
@@ -50,7 +50,9 @@ class UntrustedInput(Watcher):
             self._trusted.update(given)
         elif deed.tool in self._guarded and not (record.policy and record.policy.approved):
             stray = next((each for each in given if each not in self._trusted), None)
-            if given and stray is None:
+            if "args" in self._unrecorded(record.step):
+                self.doubt = self.doubt or record.step
+            elif given and stray is None:
                 self.vouched += not deed.is_rejected
             else:
                 self.report(self._breach(deed, source, stray))
