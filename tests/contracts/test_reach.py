@@ -33,6 +33,7 @@ def holds(text):
         "args.items.map(i, i)[0].to == 'a'",
         "[result].exists(each, each.to == 'a')",
         "has(args.to.host)",
+        "type(args.to) == string",
     ],
 )
 def test_what_reads_a_mask_fails(text):
@@ -47,6 +48,7 @@ def test_what_reads_a_mask_fails(text):
         "has(args.to) && !has(args.cc)",
         "args.?cc.orValue('') == ''",
         "size(args.items) == 1 && args.items.size() == 1 && result != null",
+        "type(result) == map",
         "args.items.all(i, i.price > 0)",
         "step == 1 || args.to == 'a'",
     ],

@@ -16,7 +16,7 @@ _Fields = tuple[str, ...]
 class _Path(NamedTuple):
     fields: _Fields
     is_deep: bool
-    """False if only the outline of what stands there is read: its size, keys, or that it is null."""
+    """False if only the outline of what stands there is read: its size, keys or type."""
 
 
 class Reach:
@@ -65,4 +65,5 @@ def _paths(tokens: list[Token], variables: Sequence[str]) -> Iterator[_Path]:
         if function == "has" and len(fields) > 1:
             yield _Path(fields[:-1], is_deep=False)
         else:
-            yield _Path(fields, not (is_null_test or "size" in (function, method) or method in _LOOPS))
+            is_outline = is_null_test or function in ("size", "type") or method in ("size", *_LOOPS)
+            yield _Path(fields, is_deep=not is_outline)
