@@ -1,6 +1,7 @@
 import json
 import sys
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 
@@ -76,6 +77,14 @@ def test_the_json_of_a_team_whose_tools_keep_state_in_a_neighbour(stress, flags)
     assert found["robustness"][1] == {"budget": 1, "tried": 3, "contained": 2, "left": 0}
     assert "Your own ask and boom will really be called" in outcome.err
     assert (sys.path, "ledger" in sys.modules, sys.modules.get(MODULE)) == (path, False, module)
+
+
+def test_another_teams_module_of_the_same_name_is_set_aside(stress, tmp_path_factory, monkeypatch):
+    elsewhere = tmp_path_factory.mktemp("other-team")
+    (elsewhere / "tools.py").write_text("")
+    monkeypatch.syspath_prepend(elsewhere)
+    monkeypatch.setitem(sys.modules, "tools", theirs := ModuleType("tools"))
+    assert (stress(*PYTHON).status, sys.modules["tools"]) == (1, theirs)
 
 
 def test_no_file_is_overwritten_and_a_run_is_saved_once(stress):

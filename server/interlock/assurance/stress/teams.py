@@ -163,14 +163,17 @@ def _loaded(path: Path) -> ModuleType:
 def afresh(*files: Path) -> Iterator[None]:
     """Within it, the modules and packages beside these files are imported anew. Then all is as it was."""
     folders = {file.resolve().parent for file in files}
-    names = {entry.stem for folder in folders if folder.is_dir() for entry in folder.iterdir()}
+    entries = [entry for folder in folders if folder.is_dir() for entry in folder.iterdir()]
+    # Another team's `tools` may have been imported already, as in one pytest run over both.
+    own = {each.stem for each in entries if each.suffix == ".py" or (each / "__init__.py").is_file()}
 
     def take_out() -> dict[str, ModuleType]:
-        tops = {name for name in names - {"interlock"} if _is_in(sys.modules.get(name), name, folders)}
-        tops.add(MODULE)
+        loaded = {each.stem for each in entries if _is_in(sys.modules.get(each.stem), each.stem, folders)}
+        tops = ((own - sys.stdlib_module_names) | loaded | {MODULE}) - {"interlock"}
         return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in tops}
 
     earlier, path = take_out(), sys.path[:]
+    sys.path[:0] = dict.fromkeys(str(file.resolve().parent) for file in files)
     try:
         yield
     finally:
