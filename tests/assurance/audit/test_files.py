@@ -46,6 +46,15 @@ def test_a_recording_is_clean_only_when_it_is_whole(tmp_path):
     )
 
 
+def test_a_recording_with_its_keys_in_another_order_is_read_and_called_edited(tmp_path):
+    file = recorded(tmp_path / "run.jsonl", SALE)
+    first, *records = file.read_bytes().splitlines(keepends=True)
+    header = json.loads(first)
+    header["files"]["Protocol.tla"] += "\n" * 5000
+    resorted = json.dumps(header, sort_keys=True).encode() + b"\n"
+    assert only(file, resorted + b"".join(records))[1].startswith("line 1 was edited")
+
+
 def test_spans_that_break_off_anywhere_are_never_clean(tmp_path):
     whole, file = spans_text(tmp_path) + b"\n", tmp_path / "spans.json"
     assert only(file, whole) == ("clean", "")

@@ -13,9 +13,10 @@ from interlock.assurance.audit.recorded import RecordedRun
 from interlock.assurance.audit.results import RunAudit
 from interlock.assurance.audit.rules import rules_in
 from interlock.assurance.audit.runs import Run
-from interlock.core import CancelledError, Control, Source, Trace
+from interlock.core import CancelledError, Control, FindingError, Source, Trace
 from interlock.protocol import TOPOLOGY_FILE
 from interlock.report import Caption, Tone, failed
+from interlock.runtime.recording import Reader
 from interlock.runtime.recording.errors import refusal
 from interlock.runtime.recording.format import FORMAT
 from interlock.runtime.recording.telling import Narrator
@@ -54,7 +55,8 @@ def _runs_in(path: Path, against: Source | None, control: Control) -> Iterator[R
         yield from traced_runs(path, topology or _NO_RULES, control)
         return
     data, text = _head(path)
-    if data and FORMAT not in text and not data.startswith(_PACKED):  # The reader has words for those.
+    is_for_reader = not data or FORMAT in text or data.startswith(_PACKED)  # It has words for those.
+    if not is_for_reader and not _has_header(path):
         neither = "is neither a recording nor OTLP JSON", "`interlock run --record FILE` writes a recording"
         raise refusal(path, *next((words for sign, words in _OTHERS.items() if sign in text), neither))
     yield RecordedRun(path, topology)
@@ -81,6 +83,14 @@ def told_spans(path: Path, trace_id: str | None) -> tuple[Trace, Caption, list[s
 
 def holds_spans(path: Path) -> bool:
     return bool(_OTLP.match(_head(path)[1]))
+
+
+def _has_header(path: Path) -> bool:
+    """A tool that sorts keys moves `format` far into the first line."""
+    with suppress(FindingError):
+        Reader(path)
+        return True
+    return False
 
 
 def _head(path: Path) -> tuple[bytes, str]:
