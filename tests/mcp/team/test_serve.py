@@ -119,7 +119,8 @@ async def test_a_run_outlives_a_kill(tmp_path):
     assert f"after step {len(acknowledged)}" in second.said
     records = second.records()
     assert records[: len(acknowledged)] == acknowledged
-    assert (records[-1].status, {each.decision for each in records}) == ("finished", {Decision.ACCEPTED})
+    refused = [(each.agent, each.arguments) for each in records if each.decision is not Decision.ACCEPTED]
+    assert (records[-1].status, refused) == ("finished", [("clerk", {"tool_id": "pay"})])
     assert (tmp_path / "paid").read_text() == "5\n"
     reader = Reader(second.recording)
     assert Replay(reader).first_difference(reader) is None
