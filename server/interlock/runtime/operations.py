@@ -242,11 +242,3 @@ def as_action(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
     """A call as an entry of `legal_actions`."""
     op, keys = _REFERENCE.get(name, (name, {}))
     return {"op": op, **{keys.get(key, key): value for key, value in arguments.items()}}
-
-
-def as_call(action: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
-    """An entry of `legal_actions` as the name and arguments of a call."""
-    spelt = ((name, keys) for name, (op, keys) in _REFERENCE.items() if op == action["op"])
-    name, keys = next(spelt, (action["op"], {}))
-    names = {short: key for key, short in keys.items()}
-    return name, {names.get(key, key): value for key, value in action.items() if key != "op"}
