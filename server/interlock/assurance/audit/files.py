@@ -16,9 +16,9 @@ from interlock.assurance.audit.runs import Run
 from interlock.core import CancelledError, Control, FindingError, Source, Trace
 from interlock.protocol import TOPOLOGY_FILE
 from interlock.report import Caption, Tone, failed
-from interlock.runtime.recording import Reader
 from interlock.runtime.recording.errors import refusal
 from interlock.runtime.recording.format import FORMAT
+from interlock.runtime.recording.reader import COMPRESSED, Reader
 from interlock.runtime.recording.telling import Narrator
 from interlock.topology import Topology
 
@@ -34,7 +34,6 @@ _OTHERS = {
     '"traceId"': ("has spans, but not under resourceSpans as in OTLP JSON", _AS_OTLP),
     "\x0cservice.name\x12": ("is OTLP in its binary form", _AS_OTLP),
 }
-_PACKED = (b"\x1f\x8b", b"PK\x03\x04", b"\x28\xb5\x2f\xfd")
 
 
 def audit(path: Path, against: Source | None = None, control: Control | None = None) -> list[RunAudit]:
@@ -55,7 +54,7 @@ def _runs_in(path: Path, against: Source | None, control: Control) -> Iterator[R
         yield from traced_runs(path, topology or _NO_RULES, control)
         return
     data, text = _head(path)
-    is_for_reader = not data or FORMAT in text or data.startswith(_PACKED)  # It has words for those.
+    is_for_reader = not data or FORMAT in text or data.startswith(COMPRESSED)  # It has words for those.
     if not is_for_reader and not _has_header(path):
         neither = "is neither a recording nor OTLP JSON", "`interlock run --record FILE` writes a recording"
         raise refusal(path, *next((words for sign, words in _OTHERS.items() if sign in text), neither))

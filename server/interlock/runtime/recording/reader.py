@@ -18,11 +18,14 @@ from interlock.runtime.recording.lines import is_intact, is_unfinished_header
 
 _T = TypeVar("_T", Header, Record)
 
+COMPRESSED = b"\x1f\x8b", b"PK\x03\x04", b"\x28\xb5\x2f\xfd"
+"""How gzip, zip and zstd files begin."""
+
 _HEADER, _RECORD = TypeAdapter(Header), TypeAdapter(Record)
 _LONGEST_HEADER = 100_000_000
 _MAKE_ONE = "`interlock run --record FILE` writes one"
 _OTHER_FORMS = {
-    (b"\x1f\x8b", b"PK\x03\x04", b"\x28\xb5\x2f\xfd"): ("is compressed", "unpack it first"),
+    COMPRESSED: ("is compressed", "unpack it first"),
     (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"{\0", b"\0"): ("is not UTF-8 text", "a recording is UTF-8"),
 }
 
