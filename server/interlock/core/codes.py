@@ -74,6 +74,14 @@ class Code(StrEnum):
     PARTIAL_RUN = "partial-run", _DOUBT, "The file does not hold all of the run"
     EDITED_RECORDING = "edited-recording", _WARNING, "A recording was changed after it was written"
 
+    # A diagnosis
+    FAULTY_NODE = "faulty-node", _VIOLATION, "A run of a workflow went wrong because of this node"
+    FAILED_RUN = "failed-run", _VIOLATION, "A run of a workflow failed, and shows no node at fault"
+    BROKEN_NODE = "broken-node", _WARNING, "A node cannot work as it is defined"
+    FRAGILE_NODE = "fragile-node", _WARNING, "A node is likely to go wrong in some run"
+    UNDECIDED_ASSERTION = "undecided-assertion", _WARNING, "An assertion about a node could not be evaluated"
+    STALE_RUN = "stale-run", _WARNING, "The workflow was changed after the run"
+
     # Any file
     UNREADABLE = "unreadable", _INVALID, "A file is missing or is not text"
     UNWRITABLE = "unwritable", _INVALID, "A file cannot be written"
@@ -81,6 +89,8 @@ class Code(StrEnum):
     SYNTAX = "syntax", _INVALID, "The text does not parse"
     DUPLICATE_NAME = "duplicate-name", _INVALID, "One name stands for two things"
     UNKNOWN_AGENT = "unknown-agent", _INVALID, "ir.json has no such agent"
+    NOT_A_WORKFLOW = "not-a-workflow", _INVALID, "The file is no workflow or run of n8n, Dify or Coze"
+    WRONG_RUN = "wrong-run", _INVALID, "The run is of another workflow"
 
     # ir.json
     SCHEMA = "schema", _INVALID, "A key or value does not fit the topology format"

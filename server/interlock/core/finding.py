@@ -28,6 +28,10 @@ class Finding:
     notes: tuple[Note, ...] = ()
     fixes: tuple[Fix, ...] = ()
     trace: Trace | None = None
+    node: str = ""
+    """In a workflow: the node that it is about, by the name that the platform shows."""
+    cause: str = ""
+    """In a workflow: the code of the root cause."""
 
     @property
     def severity(self) -> Severity:

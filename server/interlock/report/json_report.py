@@ -42,6 +42,7 @@ def _finding(finding: Finding) -> Json:
         "code": finding.code.value,
         "severity": finding.severity.value,
         "message": finding.message,
+        **({"node": finding.node, "cause": finding.cause or None} if finding.node else {}),
         **_place(finding.span),
         "detail": finding.detail,
         "steps": [_step(step) for step in trace.steps],

@@ -1,0 +1,48 @@
+"""One graph and one run, whatever the platform."""
+
+from interlock.workflows.model.graph import (
+    Condition,
+    Edge,
+    FieldPath,
+    Handling,
+    Node,
+    OnError,
+    Output,
+    Pick,
+    Platform,
+    Prompt,
+    Reference,
+    Role,
+    Script,
+    Setting,
+    ValueType,
+    Workflow,
+)
+from interlock.workflows.model.run import Execution, Failure, Item, Place, Ports, Run, Status, Surfaced
+
+__all__ = [
+    "Condition",
+    "Edge",
+    "Execution",
+    "Failure",
+    "FieldPath",
+    "Handling",
+    "Item",
+    "Node",
+    "OnError",
+    "Output",
+    "Pick",
+    "Place",
+    "Platform",
+    "Ports",
+    "Prompt",
+    "Reference",
+    "Role",
+    "Run",
+    "Script",
+    "Setting",
+    "Status",
+    "Surfaced",
+    "ValueType",
+    "Workflow",
+]
