@@ -12,7 +12,7 @@ from interlock.report.reliance import reliances
 VERSION = 1
 
 
-def trace_json(trace: Trace, caption: Caption) -> dict[str, Any]:
+def trace_json(trace: Trace, caption: Caption, *, of_workflow: bool = False) -> dict[str, Any]:
     records = Records(trace)
     return {
         "version": VERSION,
@@ -44,6 +44,7 @@ def trace_json(trace: Trace, caption: Caption) -> dict[str, Any]:
         "fatal": trace.fatal,
         "loop": trace.loop,
         "skipped": trace.skipped,
+        "of_workflow": of_workflow,
     }
 
 

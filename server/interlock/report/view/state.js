@@ -4,7 +4,7 @@ import { button, html, icon } from "./dom.js";
 import { agentsAt, colouring, lasting, numberAt, valuesAt } from "./moment.js";
 
 /** @import { Child } from "./dom.js" */
-/** @import { Host, Trace } from "./types" */
+/** @import { Host, Step, Trace } from "./types" */
 
 const GROUPS = {
   store: "Stores",
@@ -18,6 +18,7 @@ const MOST_IDLE = 4;
 
 /** @param {Trace} trace @param {number} position @param {Host} host */
 export function stateAt(trace, position, host) {
+  if (trace.of_workflow) return dataOf(trace.steps[position - 1]);
   const values = valuesAt(trace, position);
   const colourOf = colouring(trace);
   /** @param {(typeof values)[number]} entry @param {Child[]} shown */
@@ -66,6 +67,21 @@ export function stateAt(trace, position, host) {
     group("Who relies on what", reliances, ""),
     ...groups.slice(-1),
   ].flat();
+}
+
+/** What a node took in and put out. @param {Step | undefined} step */
+function dataOf(step) {
+  if (!step) return [html("section", {}, html("p", {}, "Pick a step to see its input and output."))];
+  return step.changes
+    .filter(([name, value]) => value || name !== "error")
+    .map(([name, value]) =>
+      html(
+        "section",
+        { class: name, "aria-label": name },
+        html("h2", {}, `${name} of ${step.agent}`),
+        value ? html("pre", {}, value) : html("p", {}, "Nothing."),
+      ),
+    );
 }
 
 /** @param {Trace} trace @param {number} position @param {Host} host */

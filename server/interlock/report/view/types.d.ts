@@ -3,6 +3,8 @@
 export interface Place {
   file: string;
   line: number;
+  /** In a workflow, which may be all one line: what to select, as in LSP. */
+  range?: Record<"start" | "end", { line: number; character: number }>;
 }
 
 export interface Trace {
@@ -26,6 +28,8 @@ export interface Trace {
   loop: number | null;
   /** How many steps of a long recording come before the first. Only the numbers that are shown count them. */
   skipped?: number;
+  /** The agents are a workflow's nodes, and each step's `changes` are its own input, output and error. */
+  of_workflow?: boolean;
 }
 
 export interface Caption {

@@ -149,7 +149,11 @@ function legend(trace, hidden) {
   const outdated = trace.reliances.map((each) => each.is_outdated);
   const keys = [
     { kind: "key-hold", text: "holds", shown: trace.holds.length },
-    { kind: "key-message", text: "message", shown: trace.messages.some(({ end, fault }) => end && !fault) },
+    {
+      kind: "key-message",
+      text: trace.of_workflow ? "data, or a call" : "message",
+      shown: trace.messages.some(({ end, fault }) => end && !fault),
+    },
     { kind: "key-unread", text: "unread message", shown: trace.messages.some(({ end }) => !end) },
     { kind: "key-reliance", text: "relies on what it read or chose", shown: outdated.includes(false) },
     { kind: "key-reliance outdated", text: "out of date", shown: outdated.includes(true) },
