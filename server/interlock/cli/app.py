@@ -18,6 +18,7 @@ COMMANDS = (
     "replay",
     "audit",
     "repair",
+    "diagnose",
     "new",
     "scaffold",
     "design",

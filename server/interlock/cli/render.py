@@ -17,6 +17,7 @@ from interlock.report import fault_tag, other_waits, summary
 _FIRST_STEPS, _LAST_STEPS = 8, 22
 _MAX_ALIGNED = 48
 _FAULT_STYLE = "bold magenta"
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 _SEVERITY_STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.NOTE: "bold cyan"}
 _VERDICT_STYLES = {
     Verdict.VERIFIED: "bold green",
@@ -67,6 +68,10 @@ def verdict_line(
 ) -> list[Text]:
     line = Text(lead) + terminal.styled(verdict, _VERDICT_STYLES[verdict]) + terminal.styled(f": {subject}")
     return terminal.wrapped(line + terminal.styled(f" ({remark})", "dim"))
+
+
+def diff_lines(diff: str, terminal: Terminal) -> list[Text]:
+    return [terminal.styled(row, _DIFF_STYLES.get(row[:1], "")) for row in diff.split("\n")]
 
 
 def show_tally(results: Collection[Result], terminal: Terminal) -> None:

@@ -8,7 +8,7 @@ import typer
 
 from interlock.cli.output import print_plain
 from interlock.cli.paths import require_workspace
-from interlock.cli.render import finding_lines
+from interlock.cli.render import diff_lines, finding_lines
 from interlock.cli.spinner import Spinner
 from interlock.cli.status import ExitStatus
 from interlock.cli.terminal import Terminal
@@ -24,7 +24,6 @@ _EXIT_STATUSES = {
     Status.INVALID: ExitStatus.INVALID,
     Status.MODEL_FAILED: ExitStatus.INVALID,
 }
-_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def repair(
@@ -70,7 +69,7 @@ def _show(mending: Mending, folder: Path, terminal: Terminal) -> None:
         title = terminal.styled("fix", "bold green") + terminal.styled(f": {mending.fix.title}", "bold")
         terminal.show(terminal.wrapped(title))
         terminal.line()
-        terminal.show(terminal.styled(row, _DIFF_STYLES.get(row[:1], "")) for row in mending.diff.split("\n"))
+        terminal.show(diff_lines(mending.diff, terminal))
     cost = f" ({counted(mending.rounds, 'round')}; {mending.tokens})" if mending.rounds else ""
     terminal.show(terminal.wrapped(terminal.styled(mending.message) + terminal.styled(cost, "dim")))
 

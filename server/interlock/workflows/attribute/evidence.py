@@ -6,60 +6,88 @@ from enum import Enum, auto
 from interlock.core import Finding, Note, Span
 from interlock.workflows.causes import Cause
 from interlock.workflows.model import Execution, FieldPath, Node, Output, Reference, ValueType
-from interlock.workflows.specify.assertion import Assertion
 
 
 class Flaw(Enum):
-    """What is wrong with the blamed node, more exactly than a cause says it."""
+    """What is wrong with the blamed node, more exactly than a cause says it. Names are those of `Hint`."""
 
-    WRONG_PATH = auto()
-    """Its `reference` reads a field that is not there. `path` is the one that it probably means."""
-    WRONG_NODE = auto()
-    """Its `reference` reads a node that does not exist, or lacks the field. `other` has it, at `path`."""
+    WRONG_REFERENCE = auto()
+    """It reads what is not there, and probably means `path` of `other`, or of the same node."""
+    WRONG_ITEM = auto()
+    """It reads one item's value for all items."""
     NOT_RUN = auto()
-    """Its `reference` reads a node that had not run. `other`, if any, did run and has the field."""
+    """It reads a node that had not run."""
     LOST_PAIRING = auto()
-    """It does not say which item each of its own came from, and `reference`, in `reader`, needs that."""
     RENAMED_FIELD = auto()
-    """It puts out `output`, but `reader` and others want that under the name `path`."""
+    """It puts out `output`, which later nodes read as `path`."""
     DROPPED_FIELD = auto()
-    """It takes in `path` and does not pass it on, though `reference`, in `reader`, wants it."""
+    """It does not pass on a field of `other`."""
     MISSING_FIELD = auto()
-    """It does not put out `path`, which `reference`, in `reader`, wants."""
+    UNPARSED = auto()
+    """It reads into the JSON text at `path` as if that were an object."""
     WRONG_TYPE = auto()
-    """It gives or takes a value that is not of the type `wanted`. `output` is where it sets it, if it does."""
+    """A value is not of the type `wanted`. `output` is where it sets it, if it does."""
+    UNESCAPED = auto()
+    BAD_VALUE = auto()
     UNEVALUATED = auto()
-    """The expression at `span` is taken as plain text."""
+    SYNTAX = auto()
+    DISABLED = auto()
     FENCED_REPLY = auto()
-    """Its model wrapped JSON in a code fence or in prose, and `reader` parses that."""
     MALFORMED_REPLY = auto()
-    """Its model's reply is empty, is not JSON, or lacks a key that `reader` needs."""
+    """The reply is empty, is not JSON, or lacks the keys in `words`."""
     CUT_REPLY = auto()
     OFF_LIST_REPLY = auto()
-    """Its model's reply is not one of `allowed`."""
+    """The reply is not one of `words`."""
     GARBLED_TEXT = auto()
-    """`encoding`, if it can be told, is the one in which the text was written."""
+    """The text was probably written in the encoding in `words`."""
     TRANSIENT = auto()
-    """A call failed in a way that may pass. `execution.failure` says whether that was swallowed."""
-    FAILED_CALL = auto()
-    """A call failed in a way that a retry would not mend."""
+    DENIED = auto()
+    FAILED = auto()
+    """It failed, and nothing more is known."""
     UNCHECKED_EMPTY = auto()
-    """It takes an empty result as if it held something. `reference`, if any, is where it reads that."""
+    """It takes the empty value at `path` as if it held something."""
     EMPTY_RESULT = auto()
-    """It puts out nothing, and no branch provides for that."""
     MISSING_CONNECTION = auto()
-    """Nothing is connected to its input `port`. `other` is the node that probably should be."""
+    """`other` should probably lead to its input `port`."""
     LOOSE_END = auto()
-    """Its output `port` leads nowhere, but should lead to `other`."""
+    """One of its outputs leads nowhere, and should probably lead to `other`."""
+    SWAPPED_OUTPUTS = auto()
+    MISSPELT_CONDITION = auto()
+    """It compares with a value that is nearly the one in `words`."""
     WRONG_BRANCH = auto()
-    """The condition at `span` sends items the wrong way. `allowed` holds the values that it saw."""
     ENDLESS_LOOP = auto()
+    REPEATED_CALL = auto()
+    SHARED_CONTEXT = auto()
     ASSERTION = auto()
-    """It violates `assertion`, which is the user's or Claude's."""
-    OTHER = auto()
+
+    @property
+    def may_be_an_echo(self) -> bool:
+        """Bad data from an earlier node could bring it about in a node that is sound."""
+        return self in _ECHOES
+
+
+_ECHOES = frozenset(
+    {
+        *(Flaw.NOT_RUN, Flaw.MISSING_FIELD, Flaw.WRONG_TYPE, Flaw.BAD_VALUE, Flaw.FAILED, Flaw.ASSERTION),
+        *(Flaw.MALFORMED_REPLY, Flaw.OFF_LIST_REPLY, Flaw.UNCHECKED_EMPTY, Flaw.EMPTY_RESULT),
+        *(Flaw.WRONG_BRANCH, Flaw.ENDLESS_LOOP, Flaw.REPEATED_CALL),
+    }
+)
 
 
 @dataclass(frozen=True, slots=True)
+class Hint:
+    """What a rule needs for a patch. `Flaw` says what each part means."""
+
+    other: Node | None = None
+    path: FieldPath | None = None
+    output: Output | None = None
+    port: str | None = None
+    wanted: ValueType | None = None
+    words: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Evidence:
     node: Node = field(repr=False)
     """The one that is blamed."""
@@ -71,21 +99,15 @@ class Evidence:
     execution: Execution | None = None
     """Of the blamed node. None if it did not run."""
     seen_at: Execution | None = None
-    """Where the harm showed."""
+    """Where it showed. None for what the definition alone shows."""
     reader: Node | None = field(default=None, repr=False)
     reference: Reference | None = field(default=None, repr=False)
-    """It is `reader`'s if there is one, and else the blamed node's."""
-    other: Node | None = field(default=None, repr=False)
-    path: FieldPath | None = None
-    output: Output | None = field(default=None, repr=False)
-    port: str | None = None
-    wanted: ValueType | None = None
-    allowed: tuple[str, ...] = ()
-    encoding: str = ""
-    assertion: Assertion | None = field(default=None, repr=False)
-    """The violated one that led here."""
+    """The reference of `reader` at which it showed."""
+    hint: Hint = field(default=Hint(), repr=False)
     notes: tuple[Note, ...] = field(default=(), repr=False)
     """The way from here to the harm."""
+    is_minor: bool = False
+    """A healthy run could show it too, so it is blamed only if it leads to a failure."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,6 @@
 from interlock.workflows.model.graph import (
     Condition,
     Edge,
-    FieldPath,
     Handling,
     Node,
     OnError,
@@ -15,12 +14,14 @@ from interlock.workflows.model.graph import (
     Role,
     Script,
     Setting,
-    ValueType,
+    Usage,
     Workflow,
 )
 from interlock.workflows.model.run import Execution, Failure, Item, Place, Ports, Run, Status, Surfaced
+from interlock.workflows.model.values import EVERY, FieldPath, ValueType
 
 __all__ = [
+    "EVERY",
     "Condition",
     "Edge",
     "Execution",
@@ -43,6 +44,7 @@ __all__ = [
     "Setting",
     "Status",
     "Surfaced",
+    "Usage",
     "ValueType",
     "Workflow",
 ]

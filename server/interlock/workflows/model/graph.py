@@ -10,9 +10,7 @@ from functools import cached_property
 
 from interlock.core import Span
 from interlock.workflows.documents import Document, Tree
-
-FieldPath = tuple[str | int, ...]
-"""Keys and list indices, from the top of an item. Empty for the whole item."""
+from interlock.workflows.model.values import FieldPath, ValueType
 
 
 class Platform(StrEnum):
@@ -37,23 +35,28 @@ class Role(StrEnum):
     OPAQUE = "opaque"
 
 
-class ValueType(StrEnum):
-    STRING = "string"
-    NUMBER = "number"
-    BOOLEAN = "boolean"
-    ARRAY = "array"
-    OBJECT = "object"
-
-
 class Pick(StrEnum):
     """Which of a node's items a reference reads."""
 
     PAIRED = "paired"
     """The one that the item at hand was made from."""
     FIRST = "first"
-    """The first of its latest execution. On a platform with one item an execution, this is the only pick."""
+    """The first of its latest execution."""
     LAST = "last"
+    PARALLEL = "parallel"
+    """The one at the same position as the item at hand."""
     ALL = "all"
+
+
+class Usage(StrEnum):
+    """What a reader does with a value, where that goes wrong for some values without an error."""
+
+    ADDED = "added"
+    """With a `+`, which joins a number that is written as text."""
+    PRINTED = "printed"
+    """Into text, where an object reads `[object Object]`."""
+    QUOTED = "quoted"
+    """Between the quotes of a JSON text, with no escaping."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,10 +81,11 @@ class Reference:
     """It is also provided for that the node has not run, which a default alone may not do."""
     expects: ValueType | None = None
     """The type that the reader takes the value to have."""
+    usage: Usage | None = None
     parsed: FieldPath | None = None
-    """The reader parses the value as JSON, and needs this path in the result. None if it does not parse it."""
+    """The reader parses the value as JSON, and needs this path in the result."""
     alias: str = ""
-    """The name under which the reader's prompt, code or recorded input has the value."""
+    """The name under which the reader has the value, or sends it on."""
     port: str | None = None
     """The one input of the reader, or output of the node, that is read. None if it does not say."""
 
@@ -122,6 +126,8 @@ class Condition:
     left: Tree | None
     operator: Tree | None
     right: Tree | None
+    equates: bool = False
+    """It asks whether the two sides are the same."""
 
 
 class OnError(StrEnum):
@@ -155,6 +161,8 @@ class Setting(StrEnum):
     MAX_ITERATIONS = "max_iterations"
     SESSION = "session"
     """The key under which a memory keeps a conversation."""
+    CLASH = "clash"
+    """What a merge does with a field that two inputs have."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -185,11 +193,27 @@ class Node:
     """The fields of an item that comes in are still there when it goes out."""
     required_inputs: tuple[str, ...] = ()
     """The ports that must be connected for it to do its job, for data or for a capability."""
+    offers: str | None = None
+    """For a model, tool, memory or parser that other nodes call: the kind of port that it fits."""
     parent: str | None = None
     """The id of the loop or batch that it is drawn inside."""
+    body_port: str | None = None
+    """For a loop that is drawn as a cycle: the output by which it hands out each batch."""
     disabled: bool = False
-    pinned: bool = False
-    """A test run takes saved items in place of running it."""
+    once: bool = False
+    """It works on the first item alone, or on all at once, so no item is at hand."""
+    unevaluated: tuple[Span, ...] = ()
+    """Text that is written like a reference, but that the platform takes literally."""
+    syntax_error: Span | None = None
+    """In its code, or in an expression."""
+
+    @property
+    def has_effect(self) -> bool:
+        """It may send, store or answer something."""
+        if self.role is Role.HTTP:
+            method = self.settings.get(Setting.METHOD)
+            return method is not None and str(method.value).upper() not in {"GET", "HEAD"}
+        return self.role in {Role.TOOL, Role.AGENT, Role.OPAQUE, Role.END}
 
 
 @dataclass(frozen=True, slots=True)
@@ -216,6 +240,9 @@ class Workflow:
     edges: tuple[Edge, ...]
     """An end may name a node that does not exist."""
     id: str = ""
+
+    def named(self, name: str) -> list[Node]:
+        return [node for node in self.nodes.values() if name in (node.name, node.id)]
 
     def edges_into(self, node: str, *, capability: bool = False) -> list[Edge]:
         return self._by_target.get((node, capability), [])

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from interlock.workflows.model.graph import Pick, Reference
+
+_MAX_GIST = 200
 
 
 class Status(StrEnum):
@@ -44,6 +46,17 @@ class Failure:
     item: int | None = None
     """Which of the items that came in it failed on."""
 
+    @property
+    def text(self) -> str:
+        return f"{self.message}\n{self.detail}"
+
+    @property
+    def gist(self) -> str:
+        """On one line. What a service said tells more than the platform's own words for its status."""
+        said = self.detail.partition("\n")[0]
+        is_from_a_service = " " in said and (self.http_status or "resource you are" in self.message)
+        return " ".join((said if is_from_a_service else self.message).split())[:_MAX_GIST].rstrip(".")
+
 
 class Place(NamedTuple):
     """Where an item left a node."""
@@ -68,7 +81,7 @@ class Item:
 Ports = Mapping[str, tuple[Item, ...]]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Execution:
     """One time that a node ran. Tries that failed before it are not executions of their own."""
 
@@ -95,11 +108,11 @@ class Execution:
     partial: bool = False
     """The platform left some of its data out, so a missing field proves nothing."""
 
-    @property
+    @cached_property
     def items_in(self) -> list[Item]:
         return [item for items in self.inputs.values() for item in items]
 
-    @property
+    @cached_property
     def items_out(self) -> list[Item]:
         return [item for items in self.outputs.values() for item in items]
 
@@ -143,32 +156,35 @@ class Run:
             pending += new
         return None
 
-    def read(self, reference: Reference, reader: Execution, item: Item | None = None) -> list[Item] | None:
-        """The items that a reference stood for while `item`, or else each item that came in, was at hand.
-
-        None if the run cannot tell: the node had not run, or it is not known which of its items is meant.
-        """
-        at_hand = [item] if item else self._incoming(reader)
-        if reference.node is None:
-            items = (
-                self._incoming(reader) if reference.port is None else reader.inputs.get(reference.port, ())
-            )
-            if reference.pick is Pick.PAIRED and reference.port is None:
-                return at_hand
-        elif (producer := self.latest(reference.node, reader)) is None:
-            return None
-        else:
-            items = producer.items_out if reference.port is None else producer.outputs.get(reference.port, ())
-            if reference.pick is Pick.PAIRED:
-                paired = [found for each in at_hand if (found := self.ancestor(each, reference.node))]
-                return paired or (list(items) if len(items) <= 1 else None)
-        return list({Pick.FIRST: items[:1], Pick.LAST: items[-1:]}.get(reference.pick, items))
-
-    def _incoming(self, reader: Execution) -> list[Item]:
-        """A model or a tool reads the input of the node that calls it."""
+    def at_hand(self, reader: Execution) -> list[Item]:
+        """The items that it worked on. For a model or a tool, they are those of the node that calls it."""
         while reader.caller is not None and not reader.sources:
             reader = self.executions[reader.caller]
         return reader.items_in
+
+    def read(self, reference: Reference, reader: Execution, item: Item | None) -> Sequence[Item] | None:
+        """The items that a reference stood for while `item` was at hand.
+
+        None if the run cannot tell: the node had not run, or it is not known which of its items is meant.
+        """
+        if reference.node is None:
+            if reference.pick is Pick.PAIRED:
+                return [item] if item else None
+            ports = reader.inputs
+            items = self.at_hand(reader) if reference.port is None else ports.get(reference.port, ())
+        elif producer := self.latest(reference.node, reader):
+            items = producer.items_out if reference.port is None else producer.outputs.get(reference.port, ())
+            if reference.pick is Pick.PAIRED:
+                paired = item and self.ancestor(item, reference.node)
+                return [paired] if paired else items if len(items) <= 1 else None
+        else:
+            return None
+        match reference.pick:
+            case Pick.FIRST | Pick.PARALLEL:
+                return items[:1]
+            case Pick.LAST:
+                return items[-1:]
+        return items
 
     @cached_property
     def _by_node(self) -> dict[str, list[Execution]]:

@@ -20,6 +20,7 @@ class Criterion(StrEnum):
     CAUSE = "cause"
     SIZE = "size"
     INFERENCE = "inference"
+    CAVEAT = "caveat"
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """What should be true of a node, and what a run makes of it."""
 
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 
 from interlock.core import Span
 from interlock.workflows.causes import Cause
@@ -12,6 +12,19 @@ class Kind(StrEnum):
     EXISTENCE = "existence"
     TEMPORAL = "temporal"
     CAUSAL = "causal"
+
+
+class Claim(Enum):
+    """What a derived assertion says of its reference."""
+
+    RAN = auto()
+    PAIRED = auto()
+    PRESENT = auto()
+    TYPE = auto()
+    JSON = auto()
+    JSON_KEY = auto()
+    USAGE = auto()
+    OWN_ITEM = auto()
 
 
 class Author(StrEnum):
@@ -43,15 +56,30 @@ class Assertion:
     cause: Cause | None = None
     """What its author says that a violation comes to."""
     reference: Reference | None = field(default=None, repr=False)
-    """What it was derived from."""
+    claim: Claim | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Violation:
+    execution: Execution
+    item: Item | None = None
+    """The one that was at hand."""
+    read: Item | None = None
+    """The one that the assertion's reference stood for."""
 
 
 @dataclass(frozen=True, slots=True)
 class Check:
     assertion: Assertion
-    outcome: Outcome = Outcome.UNUSED
-    execution: Execution | None = None
-    """The first at which it is violated, or has no value."""
-    item: Item | None = None
-    """The one that was at hand then."""
+    violations: tuple[Violation, ...] = ()
+    """One for each execution at which it is violated."""
+    held: bool = False
+    """It holds for some item or execution."""
     error: str = ""
+    """Why it has no value at some execution."""
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.violations:
+            return Outcome.VIOLATED
+        return Outcome.ERROR if self.error else Outcome.HOLDS if self.held else Outcome.UNUSED

@@ -1,0 +1,127 @@
+"""Branches that send items the wrong way, or lose them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from interlock.core import counted
+from interlock.workflows.attribute import replies
+from interlock.workflows.attribute.evidence import Evidence, Flaw, Hint
+from interlock.workflows.attribute.names import is_misspelling
+from interlock.workflows.attribute.provenance import model_behind
+from interlock.workflows.attribute.scene import Reading, Scene
+from interlock.workflows.attribute.silences import finds_nothing, is_side_branch, starved_by
+from interlock.workflows.attribute.wiring import is_adrift
+from interlock.workflows.causes import Cause
+from interlock.workflows.documents import content
+from interlock.workflows.model import Condition, Execution, Item, Node, Role, Status
+from interlock.workflows.model.values import shown
+
+_MAX_EXECUTIONS = 50
+
+
+def branches(scene: Scene) -> Iterator[Evidence]:
+    for node in scene.workflow.nodes.values():
+        executions = [each for each in scene.run.of(node.id) if each.status is Status.SUCCEEDED][
+            :_MAX_EXECUTIONS
+        ]
+        if node.role is Role.BRANCH and executions and not node.disabled:
+            readings = [
+                each for execution in executions for each in scene.readings(execution) if each.is_whole
+            ]
+            if evidence := _never_equal(node, readings) or _loses_items(scene, node, executions):
+                yield evidence
+
+
+def _literal(condition: Condition) -> str | None:
+    value = condition.right.value if condition.equates and condition.right else None
+    return (
+        value
+        if isinstance(value, str) and value and not value.startswith("=") and "{{" not in value
+        else None
+    )
+
+
+def _seen(condition: Condition, readings: list[Reading]) -> list[Reading]:
+    """The values that it compares as they are, with nothing done to them."""
+    left = condition.left
+    is_plain = left is not None and "(" not in str(left.value).replace("$(", "").replace("first(", "")
+    return [
+        each for each in readings if is_plain and each.reference.site is left and isinstance(each.value, str)
+    ]
+
+
+def _never_equal(node: Node, readings: list[Reading]) -> Evidence | None:
+    literals = [(condition, literal) for condition in node.conditions if (literal := _literal(condition))]
+    allowed = list(dict.fromkeys(literal for _, literal in literals))
+    for condition, literal in literals:
+        seen = _seen(condition, readings)
+        strays = [each for each in seen if each.value not in allowed]
+        is_met = any(each.value == literal for each in seen)
+        for stray in strays:
+            model = model_behind(stray)
+            is_near = is_misspelling(stray.value, literal)
+            if model and _is_off_list(stray, model.node, literal, allowed):
+                return replies.off_list(stray, model, allowed)
+            if is_near and condition.right:
+                text = f"compares {stray.field} with {shown(literal)}, but the value is {shown(stray.value)}"
+                if is_met:
+                    return stray.blame_reader(Flaw.WRONG_BRANCH, Cause.CONDITION, text)
+                evidence = stray.blame_reader(
+                    Flaw.MISSPELT_CONDITION, Cause.CONDITION, text, Hint(words=(stray.value,))
+                )
+                return replace(evidence, span=content(condition.right))
+    return None
+
+
+def _is_off_list(stray: Reading, model: Node, literal: str, allowed: list[str]) -> bool:
+    """If the model says what its prompt offers, the branch is the one that is out of step."""
+    workflow, reply = stray.scene.workflow, stray.value.strip()
+    if any(reply == stray.value and reply in prompt.text.value for prompt in model.prompts):
+        return False
+    is_told = all(replies.asks_for(workflow, model, word) for word in allowed)
+    return literal.casefold() in reply.casefold() or is_misspelling(reply, literal) or not is_told
+
+
+def _loses_items(scene: Scene, node: Node, executions: list[Execution]) -> Evidence | None:
+    workflow = scene.workflow
+    wired = {edge.source_port for edge in workflow.edges_from(node.id)}
+    if not wired or node.id == scene.run.stops_at or scene.run.status is Status.UNFINISHED:
+        return None
+    lost = [(each, item) for each in executions for item in _lost(each, wired)]
+    if not lost:
+        return None
+    execution, item = lost[0]
+    is_total = not any(each.outputs.get(port) for each in scene.run.of(node.id) for port in wired)
+    is_switch = len({each.port for each in node.conditions}) > 1
+    if not is_switch and (not is_total or finds_nothing(scene, execution)):
+        return None
+    reading = next((each for each in scene.readings(execution, [item]) if each.is_whole and each.path), None)
+    example = f" ({reading.field} is {shown(reading.value)})" if reading else ""
+    starved = starved_by(scene, node) if is_total else ""
+    text = f"lets {'no item' if is_total else 'some items'} through{example}"
+    text = (
+        f"{text}, {starved}"
+        if is_total and starved
+        else f"sends {counted(len(lost), 'item')} nowhere{example}"
+    )
+    span = node.conditions[0].tree.span if len(node.conditions) == 1 else None
+    evidence = scene.blame(
+        execution,
+        Flaw.WRONG_BRANCH,
+        Cause.CONDITION,
+        text,
+        reading.reference.span if reading and span else None,
+    )
+    adrift = [each for each in workflow.nodes.values() if is_adrift(workflow, each) and not each.offers]
+    if len(adrift) == 1 and any(items and port not in wired for port, items in execution.outputs.items()):
+        text = f"sends {counted(len(lost), 'item')} nowhere{example}, while nothing leads to {adrift[0].name}"
+        return scene.blame(execution, Flaw.LOOSE_END, Cause.DEPENDENCY, text, hint=Hint(other=adrift[0]))
+    return replace(evidence, is_minor=not is_switch and is_side_branch(scene, node))
+
+
+def _lost(execution: Execution, wired: set[str]) -> list[Item]:
+    onward = [item for port in wired for item in execution.outputs.get(port, ())]
+    if not onward:
+        return execution.items_in
+    kept = {place for item in onward for place in item.parents}
+    return [item for item in execution.items_in if item.place and item.place not in kept]
