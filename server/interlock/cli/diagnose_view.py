@@ -83,7 +83,8 @@ def _next_step(report: Report, *, llm: bool) -> str:
     if report.is_written:
         return f"The patch is written to {report.path}. Import it, and run it again."
     if patch:
-        return f"Nothing was written; {'with --write, Claude is asked again' if patch.by_claude else '--write applies it'}."
+        how = "with --write, Claude is asked again" if patch.by_claude else "--write applies it"
+        return f"Nothing was written; {how}."
     if report.diagnosis and carries_run(report.diagnosis.workflow.document.original):
         return "For a patch, export the workflow, and give this file as its --run."
     return "There is no patch." if llm else "No rule has a patch for this; --llm asks Claude."

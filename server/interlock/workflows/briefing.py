@@ -18,11 +18,11 @@ def definition_brief(workflow: Workflow, configs: Mapping[str, Any] | None = Non
     lines = [f"{workflow.platform} workflow {workflow.name}"]
     for node in workflow.nodes.values():
         config = (configs or {}).get(node.id, node.config and node.config.value)
-        text = json.dumps(config, ensure_ascii=False)
+        text = json.dumps(config, ensure_ascii=False)[
+            : None if configs and node.id in configs else _MAX_CONFIG
+        ]
         known_as = "" if node.id == node.name else f", id {node.id}"
-        lines.append(
-            f"node {node.name} ({node.type}{known_as}): {text if configs and node.id in configs else text[:_MAX_CONFIG]}"
-        )
+        lines.append(f"node {node.name} ({node.type}{known_as}): {text}")
     lines += (
         f"edge {edge.source} [{edge.source_port}] -> {edge.target} [{edge.target_port}]"
         for edge in workflow.edges

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from interlock.core import Code
+from interlock.workflows.attribute.blemishes import unevaluated
 from interlock.workflows.attribute.evidence import Evidence, Flaw, Hint, Suspect
 from interlock.workflows.attribute.loops import reached_by
 from interlock.workflows.attribute.names import closest
@@ -30,8 +31,10 @@ def advice_on(workflow: Workflow) -> list[Suspect]:
         for check in (_wiring, _settings, _references)
         for each in check(workflow, node)
     ]
-    unique = {(each.node.id, each.text): each for each in reversed(found)}
-    ordered = sorted(reversed(unique.values()), key=lambda each: each.is_minor)
+    unique: dict[tuple[str, str], Evidence] = {}
+    for each in found:
+        unique.setdefault((each.node.id, each.text), each)
+    ordered = sorted(unique.values(), key=lambda each: each.is_minor)
     return [suspect_of([each], Code.FRAGILE_NODE if each.is_minor else Code.BROKEN_NODE) for each in ordered]
 
 
@@ -70,8 +73,7 @@ def _settings(_: Workflow, node: Node) -> Iterator[Evidence]:
     if node.syntax_error:
         yield Evidence(node, Flaw.SYNTAX, Cause.INTERFACE, "has a syntax error", node.syntax_error)
     if node.unevaluated:
-        text = f"takes {shown(node.unevaluated[0].text)} as plain text, since the value does not start with ="
-        yield Evidence(node, Flaw.UNEVALUATED, Cause.INTERFACE, text, node.unevaluated[0])
+        yield unevaluated(node)
     if has_fixed_session(node):
         text = "keeps one conversation for everybody, as its session key is fixed"
         yield Evidence(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from interlock.workflows.attribute.evidence import Evidence, Flaw, Hint
 from interlock.workflows.attribute.names import meant_path
@@ -23,11 +24,16 @@ def blemishes(scene: Scene) -> Iterator[Evidence]:
     for node in scene.workflow.nodes.values():
         executions = [] if node.disabled else scene.run.of(node.id)[:_MAX_EXECUTIONS]
         if executions and node.unevaluated:
-            text = f"takes {shown(node.unevaluated[0].text)} as plain text, since the value does not start with ="
-            yield scene.blame(executions[0], Flaw.UNEVALUATED, Cause.INTERFACE, text, node.unevaluated[0])
+            yield replace(unevaluated(node), execution=executions[0], seen_at=executions[0])
         for sign in (_cut_off, _garbled, _undefined, _hidden_slip):
             if evidence := next(filter(None, (sign(scene, node, each) for each in executions)), None):
                 yield evidence
+
+
+def unevaluated(node: Node) -> Evidence:
+    span = node.unevaluated[0]
+    text = f"takes {shown(span.text)} as plain text, since the value does not start with ="
+    return Evidence(node, Flaw.UNEVALUATED, Cause.INTERFACE, text, span)
 
 
 def _cut_off(scene: Scene, node: Node, execution: Execution) -> Evidence | None:

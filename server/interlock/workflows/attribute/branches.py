@@ -1,5 +1,6 @@
 """Branches that send items the wrong way, or lose them."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -28,7 +29,8 @@ def branches(scene: Scene) -> Iterator[Evidence]:
             readings = [
                 each for execution in executions for each in scene.readings(execution) if each.is_whole
             ]
-            if evidence := _never_equal(node, readings) or _loses_items(scene, node, executions):
+            mismatch, loss = _never_equal(node, readings), _loses_items(scene, node, executions)
+            if evidence := replace(mismatch, is_minor=False) if mismatch and loss else mismatch or loss:
                 yield evidence
 
 
@@ -60,8 +62,15 @@ def _never_equal(node: Node, readings: list[Reading]) -> Evidence | None:
         for stray in strays:
             model = model_behind(stray)
             is_near = is_misspelling(stray.value, literal)
-            if model and _is_off_list(stray, model.node, literal, allowed):
-                return replies.off_list(stray, model, allowed)
+            if model and not _is_offered(stray, model.node):
+                is_told = all(replies.asks_for(stray.scene.workflow, model.node, word) for word in allowed)
+                is_wordy = any(
+                    re.search(rf"(?i)(?<!\w){re.escape(word)}(?!\w)", stray.value) for word in allowed
+                )
+                if is_near or is_wordy or not is_told or len(allowed) > 1:
+                    # A fallback branch is there for a reply that fits none.
+                    is_foreseen = is_told and not (is_near or is_wordy)
+                    return replace(replies.off_list(stray, model, allowed), is_minor=is_foreseen)
             if is_near and condition.right:
                 text = f"compares {stray.field} with {shown(literal)}, but the value is {shown(stray.value)}"
                 if is_met:
@@ -73,22 +82,19 @@ def _never_equal(node: Node, readings: list[Reading]) -> Evidence | None:
     return None
 
 
-def _is_off_list(stray: Reading, model: Node, literal: str, allowed: list[str]) -> bool:
+def _is_offered(reply: Reading, model: Node) -> bool:
     """If the model says what its prompt offers, the branch is the one that is out of step."""
-    workflow, reply = stray.scene.workflow, stray.value.strip()
-    if any(reply == stray.value and reply in prompt.text.value for prompt in model.prompts):
-        return False
-    is_told = all(replies.asks_for(workflow, model, word) for word in allowed)
-    return literal.casefold() in reply.casefold() or is_misspelling(reply, literal) or not is_told
+    word = rf"(?<!\w){re.escape(reply.value)}(?!\w)"
+    return reply.value == reply.value.strip() != "" and any(
+        re.search(word, each.text.value) for each in model.prompts
+    )
 
 
 def _loses_items(scene: Scene, node: Node, executions: list[Execution]) -> Evidence | None:
     workflow = scene.workflow
     wired = {edge.source_port for edge in workflow.edges_from(node.id)}
-    if not wired or node.id == scene.run.stops_at or scene.run.status is Status.UNFINISHED:
-        return None
     lost = [(each, item) for each in executions for item in _lost(each, wired)]
-    if not lost:
+    if not (wired and lost) or node.id == scene.run.stops_at or scene.run.status is Status.UNFINISHED:
         return None
     execution, item = lost[0]
     is_total = not any(each.outputs.get(port) for each in scene.run.of(node.id) for port in wired)
@@ -97,25 +103,17 @@ def _loses_items(scene: Scene, node: Node, executions: list[Execution]) -> Evide
         return None
     reading = next((each for each in scene.readings(execution, [item]) if each.is_whole and each.path), None)
     example = f" ({reading.field} is {shown(reading.value)})" if reading else ""
-    starved = starved_by(scene, node) if is_total else ""
-    text = f"lets {'no item' if is_total else 'some items'} through{example}"
-    text = (
-        f"{text}, {starved}"
-        if is_total and starved
-        else f"sends {counted(len(lost), 'item')} nowhere{example}"
-    )
-    span = node.conditions[0].tree.span if len(node.conditions) == 1 else None
-    evidence = scene.blame(
-        execution,
-        Flaw.WRONG_BRANCH,
-        Cause.CONDITION,
-        text,
-        reading.reference.span if reading and span else None,
-    )
+    text = f"sends {counted(len(lost), 'item')} nowhere{example}"
     adrift = [each for each in workflow.nodes.values() if is_adrift(workflow, each) and not each.offers]
     if len(adrift) == 1 and any(items and port not in wired for port, items in execution.outputs.items()):
-        text = f"sends {counted(len(lost), 'item')} nowhere{example}, while nothing leads to {adrift[0].name}"
+        text += f", while nothing leads to {adrift[0].name}"
         return scene.blame(execution, Flaw.LOOSE_END, Cause.DEPENDENCY, text, hint=Hint(other=adrift[0]))
+    if is_total and (starved := starved_by(scene, node)):
+        text = f"lets no item through{example}, {starved}"
+    cause = Cause.CONDITION if node.conditions or not scene.called_by(execution) else Cause.PROMPT
+    evidence = scene.blame(
+        execution, Flaw.WRONG_BRANCH, cause, text, reading.reference.span if reading else None
+    )
     return replace(evidence, is_minor=not is_switch and is_side_branch(scene, node))
 
 

@@ -58,6 +58,7 @@ class Flaw(Enum):
     ENDLESS_LOOP = auto()
     REPEATED_CALL = auto()
     SHARED_CONTEXT = auto()
+    MISLEADING_TOOL = auto()
     ASSERTION = auto()
 
     @property

@@ -12,11 +12,19 @@ from interlock.workflows.attribute.scene import MODELS, OWN_WORK, Scene
 from interlock.workflows.attribute.wiring import missing_input
 from interlock.workflows.causes import Cause
 from interlock.workflows.documents import content, locate
-from interlock.workflows.model import Execution, Failure, Node, Role, Setting, Surfaced
+from interlock.workflows.model import (
+    PARSER_PORT,
+    Execution,
+    Failure,
+    Node,
+    Role,
+    Setting,
+    Surfaced,
+)
 
 _UNAVAILABLE = re.compile(
-    r"ECONNREFUSED|ENOTFOUND|EHOSTUNREACH|refused the connection|connection refused|unavailable|bad gateway|overloaded"
-    r"|is offline|maximum retries",
+    r"ECONNREFUSED|ENOTFOUND|EHOSTUNREACH|refused the connection|connection refused|unavailable"
+    r"|bad gateway|overloaded|is offline|maximum retries",
     re.IGNORECASE,
 )
 _FLUCTUATION = re.compile(
@@ -67,7 +75,7 @@ def is_handled(scene: Scene, execution: Execution) -> bool:
             if each.caller is not None and not each.sources
         )
         calls = [each for each in later if scene.host(each).node == host.node and not each.failure]
-        is_replaced = node.role is Role.MODEL or node.offers == "ai_outputParser"
+        is_replaced = node.role is Role.MODEL or node.offers == PARSER_PORT
         is_caught = host.failure is not None and is_handled(scene, host)
         return is_caught or any(each.node == node.id for each in calls) or (is_replaced and not host.failure)
     if failure.surfaced is Surfaced.ROUTED:
@@ -123,7 +131,7 @@ def _from_its_data(scene: Scene, execution: Execution, failure: Failure) -> Evid
     told = _told(failure)
     if evidence := missing_input(scene, execution):
         return evidence
-    if node.offers == "ai_outputParser" or (node.role in MODELS and _OFF_FORMAT.search(failure.text)):
+    if node.offers == PARSER_PORT or (node.role in MODELS and _OFF_FORMAT.search(failure.text)):
         return _off_format(scene, host, failure)
     if node.role in MODELS and _TOO_LONG.search(failure.text):
         return scene.blame(host, Flaw.FAILED, Cause.KNOWLEDGE, told)

@@ -1,19 +1,20 @@
 """Why a field that a node reads is not there."""
 
-import re
 from dataclasses import replace
 
 from interlock.core import listed
 from interlock.workflows.attribute import replies
 from interlock.workflows.attribute.evidence import Evidence, Flaw, Hint
-from interlock.workflows.attribute.names import is_misspelling, meant_path
+from interlock.workflows.attribute.names import meant_path
 from interlock.workflows.attribute.provenance import mistyped_output, model_behind
-from interlock.workflows.attribute.scene import MODELS, OWN_WORK, Reading, Scene
+from interlock.workflows.attribute.renaming import renamed
+from interlock.workflows.attribute.scene import MODELS, OWN_WORK, Reading
 from interlock.workflows.causes import Cause
-from interlock.workflows.model import Execution, FieldPath, Item, Node, Output, Role, Surfaced, ValueType
-from interlock.workflows.model.values import as_json, fields_of, has_path, is_empty, spelt, type_of
+from interlock.workflows.model import Execution, Item, Node, Role, Surfaced, ValueType
+from interlock.workflows.model.values import as_json, has_path, is_empty, shown, spelt, type_of
 
 _MAX_SHOWN = 6
+_MAX_SEARCHED = 1_000
 
 
 def missing(gap: Reading, *, is_sometimes_there: bool) -> Evidence:
@@ -100,101 +101,34 @@ def _text_for_an_object(gap: Reading) -> Evidence | None:
 
 def _elsewhere(gap: Reading) -> Evidence | None:
     """The value is in the run, under another name or at another node."""
-    scene, path, carriers = gap.scene, gap.reference.path, _carriers(gap)
+    path = gap.reference.path
     meant = meant_path(gap.item.value, path)
-    for item, maker in carriers:
-        if (output := _renamed(gap, item, maker, meant)) is not None:
-            name = spelt(path[: len(output.path)])
-            wanting = _wanting(gap, maker)
-            verb = "read" if len(wanting) > 1 else "reads"
-            text = f"puts out {spelt(output.path)}, but {listed(wanting)} {verb} {name}"
-            hint = Hint(path=path[: len(output.path)], output=output)
-            return gap.blame(maker, Flaw.RENAMED_FIELD, Cause.INTERFACE, text, output.span, hint)
-    is_slip = (
-        meant is not None and meant[-1:] == path[-1:] or meant_path(gap.item.value, path, only_slips=True)
-    )
-    holder = next((each for each in scene.forebears(gap.item) if has_path(each.value, path)), None)
-    if meant and (is_slip or not holder):
+    if evidence := next(filter(None, (renamed(gap, *each, meant) for each in _carriers(gap))), None):
+        return evidence
+    holder = next((each for each in gap.scene.forebears(gap.item) if has_path(each.value, path)), None)
+    if meant and (not holder or meant[-1] == path[-1] or meant_path(gap.item.value, path, only_slips=True)):
         text = f"reads {gap.field}, but {gap.source} puts out {spelt(meant)}"
         return gap.blame_reader(Flaw.WRONG_REFERENCE, Cause.INTERFACE, text, Hint(path=meant))
-    had = scene.maker(holder) if holder else _any_holder(gap)
-    if not had:
-        return None
-    other, dropper = scene.node(had), carriers[-1][1] if carriers else None
-    if (
-        holder
-        and dropper
-        and scene.node(dropper).role in OWN_WORK
-        and any(has_path(each.value, path) for each in dropper.items_in[:1])
-    ):
-        text = f"does not pass on {gap.field}, which {gap.reader.name} reads"
-        return gap.blame(dropper, Flaw.DROPPED_FIELD, Cause.INTERFACE, text, hint=Hint(other=other))
+    had = gap.scene.maker(holder) if holder else _any_holder(gap)
+    return _left_behind(gap, gap.scene.node(had)) if had else None
+
+
+def _left_behind(gap: Reading, other: Node) -> Evidence:
+    path = gap.reference.path
+    for _, dropper in _carriers(gap)[-1:]:
+        came_in = any(has_path(each.value, path) for each in dropper.items_in[:1])
+        if came_in and gap.scene.node(dropper).role in OWN_WORK and gap.scene.node(dropper).outputs:
+            text = f"does not pass on {gap.field}, which {gap.reader.name} reads"
+            return gap.blame(dropper, Flaw.DROPPED_FIELD, Cause.INTERFACE, text, hint=Hint(other=other))
     text = f"reads {gap.field} from {gap.source}, but it is {other.name} that puts it out"
     return gap.blame_reader(Flaw.WRONG_REFERENCE, Cause.DEPENDENCY, text, Hint(other=other, path=path))
 
 
 def _any_holder(gap: Reading) -> Execution | None:
-    earlier = reversed(gap.scene.run.executions[: gap.scene.host(gap.execution).index][-1_000:])
-    own = (each for each in earlier if each.caller is None or each.sources)
-    return next(
-        (
-            each
-            for each in own
-            if any(has_path(item.value, gap.reference.path) for item in each.items_out[:1])
-        ),
-        None,
-    )
-
-
-def _renamed(gap: Reading, item: Item, maker: Execution, meant: FieldPath | None) -> Output | None:
-    """A field of the user's own that nobody reads, and that holds what the reader wants."""
-    scene, node, wanted = gap.scene, gap.scene.node(maker), str(gap.reference.path[0])
-    if (
-        node.role not in OWN_WORK
-        or gap.path
-        or gap.reference.path[0] in {each.path[0] for each in node.outputs}
-    ):
-        return None
-    later = [
-        scene.workflow.nodes[each]
-        for each in scene.workflow.downstream(node.id)
-        if each in scene.workflow.nodes
-    ]
-    read = {each.path[:1] for reader in later for each in reader.references if each.node in (None, node.id)}
-    unread = [
-        each
-        for each in node.outputs
-        if len(each.path) == 1 and each.path not in read and has_path(item.value, each.path)
-    ]
-    known = [
-        (path, value) for each in scene.forebears(item)[1:10] for path, value in fields_of(each.value) if path
-    ]
-    for output in unread:
-        name, value = str(output.path[0]), item.value[output.path[0]]
-        if any(path[-1] == wanted and each == value for path, each in known):
-            return output
-        if meant and meant[:1] == output.path:
-            is_commoner = _uses(scene, wanted) > _uses(scene, name) and is_misspelling(name, wanted)
-            is_inherited = any(path[-1] == name for path, _ in known)
-            return output if len(_wanting(gap, maker)) > 1 or (is_commoner and not is_inherited) else None
-    is_elsewhere = meant or any(path == gap.reference.path for path, _ in known)
-    return unread[0] if len(unread) == 1 and not is_elsewhere else None
-
-
-def _uses(scene: Scene, name: str) -> int:
-    return len(re.findall(rf"(?<!\w){re.escape(name)}(?!\w)", scene.workflow.document.source.text))
-
-
-def _wanting(gap: Reading, maker: Execution) -> list[str]:
-    workflow, wanted = gap.scene.workflow, gap.reference.path[:1]
-    later = workflow.downstream(maker.node)
-    wanting = [
-        node.name
-        for node in workflow.nodes.values()
-        if node.id in later
-        if any(each.path[:1] == wanted and each.node in (None, maker.node) for each in node.references)
-    ]
-    return wanting or [gap.reader.name]
+    scene = gap.scene
+    earlier = scene.run.executions[: scene.host(gap.execution).index][-_MAX_SEARCHED:]
+    in_flow = (each for each in reversed(earlier) if scene.host(each) is each and each.items_out)
+    return next((each for each in in_flow if has_path(each.items_out[0].value, gap.reference.path)), None)
 
 
 def _from_a_model(gap: Reading) -> Evidence | None:
@@ -225,6 +159,10 @@ def _never_made(gap: Reading) -> Evidence:
     if maker and not gap.path and gap.scene.node(maker).role in OWN_WORK and not gap.scene.is_input(maker):
         text = f"does not put out {gap.field}, which {gap.reader.name} reads"
         return gap.blame(maker, Flaw.MISSING_FIELD, Cause.INTERFACE, text)
+    for _, last in carriers[-1:]:
+        if gap.scene.node(last).handling.ignores_status and not gap.path and gap.reference.node is None:
+            text = f"takes any reply for a result, and this one has no {gap.field}: {shown(gap.value)}"
+            return gap.blame(last, Flaw.FAILED, Cause.TOOL, text)
     kind = type_of(gap.value)
     if isinstance(gap.value, dict):
         has = (

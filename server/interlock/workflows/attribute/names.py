@@ -14,7 +14,7 @@ _OPPOSITES = ("un", "in", "non", "not", "dis", "de", "re", "no")
 
 
 def is_misspelling(one: str, other: str) -> bool:
-    """They differ in case or punctuation, or by a slip. `paid` and `unpaid` are two words, as are `a1` and `a2`."""
+    """They differ in case or punctuation, or by a slip; not as `paid` and `unpaid` do, or `a1` and `a2`."""
     first, second = sorted((_bare(one), _bare(other)), key=len)
     if one == other or not first or len(second) > _MAX_NAME:
         return False
@@ -77,6 +77,6 @@ def _bare(name: str) -> str:
 
 def _words(name: str) -> list[str]:
     return [
-        word.casefold()
+        word.casefold().removesuffix("s")
         for word in re.findall(r"[A-Z]+(?![a-z])|[^\W_A-Z]+|[A-Z][^\W_A-Z]*", name[:_MAX_NAME])
     ]

@@ -60,7 +60,7 @@ def _shared_memory(scene: Scene, node: Node, executions: list[Execution]) -> Evi
     if len(items) <= len(hosts):
         return None
     key = node.settings[Setting.SESSION]
-    text = f"keeps one conversation, under {shown(key.value)}, for {counted(len(items), 'item')}, so each sees the others"
+    text = f"keeps {len(items):,} conversations under the one key {shown(key.value)}, so each sees the others"
     return scene.blame(executions[0], Flaw.SHARED_CONTEXT, Cause.CONTEXT, text, content(key))
 
 
@@ -89,7 +89,7 @@ def _clash(scene: Scene, reading: Reading) -> Evidence | None:
             and len(lost) < len(values)
             and Setting.CLASH not in node.settings
         ):
-            text = f"gets {reading.field} from both inputs, and keeps {shown(reading.value)} over {shown(lost[0])}"
+            text = f"gets {reading.field} twice, and keeps {shown(reading.value)} over {shown(lost[0])}"
             return reading.blame(maker, Flaw.SHARED_CONTEXT, Cause.CONTEXT, text)
         if lost or not values:
             break

@@ -67,7 +67,8 @@ def mistyped_output(reading: Reading, wanted: ValueType) -> Evidence | None:
         output = hop.output
         is_declared = bool(output and output.type is found)
         if is_declared or not reading.scene.is_input(hop.execution):
-            text = f"puts out {spelt(hop.path)} as {found.words}, where {reading.reader.name} needs {wanted.words}"
+            needs = f"{reading.reader.name} needs {wanted.words}"
+            text = f"puts out {spelt(hop.path)} as {found.words}, where {needs}"
             hint = Hint(output=output, wanted=wanted)
             return reading.blame(
                 hop.execution, Flaw.WRONG_TYPE, Cause.INTERFACE, text, output.span if output else None, hint

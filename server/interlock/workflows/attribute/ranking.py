@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from interlock.core import Code, Note
+from interlock.workflows.attribute.agents import agents
 from interlock.workflows.attribute.blemishes import blemishes
 from interlock.workflows.attribute.branches import branches
 from interlock.workflows.attribute.evidence import Evidence, Flaw, Suspect
@@ -18,7 +19,7 @@ from interlock.workflows.attribute.wording import suspect_of
 from interlock.workflows.model import Execution, Run, Status, Workflow
 from interlock.workflows.specify import Check
 
-_SIGNS = (unconnected, loops, blemishes, branches, silences, overlaps)
+_SIGNS = (unconnected, agents, loops, blemishes, branches, silences, overlaps)
 
 
 @dataclass

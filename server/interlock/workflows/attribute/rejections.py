@@ -1,11 +1,9 @@
 """Follows the value that an error complains of to the node that made it."""
 
-import json
 import re
-from dataclasses import replace
-from typing import Any
 
 from interlock.workflows.attribute import replies
+from interlock.workflows.attribute.agents import invented_argument
 from interlock.workflows.attribute.evidence import Evidence, Flaw, Hint
 from interlock.workflows.attribute.provenance import hops_of, mistyped_output, model_behind
 from interlock.workflows.attribute.scene import OWN_WORK, Reading, Scene
@@ -16,8 +14,7 @@ from interlock.workflows.model.values import as_json, fields_of, is_empty, shown
 
 _NOT_JSON = re.compile(r"JSONDecodeError|in JSON|of JSON input|Unexpected token|not valid JSON")
 _ALLOWED = re.compile(
-    r"(?:one of|allowed(?: values)?(?: are)?|valid values(?: are)?|expected any of)\W{1,4}([^\n]+)",
-    re.IGNORECASE,
+    r"(?i)(?:one of|any of|(?:allowed|valid)(?: values)?(?: are)?:)\W{1,4}([^\n]+)",
 )
 _WANTED = re.compile(
     r"(?:must be|expect\w*|should be)(?: of type)?(?: an?)? (number|integer|string|boolean|array|list|object)\b"
@@ -26,9 +23,7 @@ _TYPES = {"integer": ValueType.NUMBER, "list": ValueType.ARRAY}
 
 
 def rejected_value(scene: Scene, execution: Execution, failure: Failure) -> Evidence | None:
-    if (host := scene.host(execution)) is not execution and (
-        evidence := _invented(scene, execution, host, failure)
-    ):
+    if evidence := invented_argument(scene, execution, failure):
         return evidence
     at_hand = scene.run.at_hand(execution)
     items = (
@@ -94,30 +89,3 @@ def _allowed(failure: Failure) -> list[str]:
     found = _ALLOWED.search(failure.detail) or _ALLOWED.search(failure.message)
     words = re.split(r",|\||\bor\b", re.split(r"[;(]|\.\s|, (?:got|not|but) ", found[1])[0]) if found else []
     return [word for each in words if (word := each.strip(" \\'\"[]{}."))]
-
-
-def _invented(scene: Scene, call: Execution, agent: Execution, failure: Failure) -> Evidence | None:
-    """An agent gave a tool an argument that the error quotes, and that nothing had told it."""
-    told: list[Any] = [each.text.value for each in scene.node(agent).prompts]
-    told += [
-        item.value
-        for each in scene.run.executions[: call.index]
-        if each.reply is None
-        for item in each.items_out[:20]
-    ]
-    known = json.dumps(told, ensure_ascii=False).casefold()
-    for item in call.items_in:
-        for path, value in fields_of(item.value):
-            if (
-                path
-                and isinstance(value, str | int)
-                and len(text := str(value)) > 1
-                and text in failure.text
-                and text.casefold() not in known
-            ):
-                said = f"calls {scene.node(call).name} with {shown(value)} as {spelt(path)}, which nothing told it, and the call fails"
-                evidence = scene.blame(
-                    agent, Flaw.BAD_VALUE, Cause.PLANNING, said, replies.prompt_span(scene.node(agent))
-                )
-                return replace(evidence, seen_at=call)
-    return None

@@ -9,10 +9,11 @@ from interlock.workflows.attribute.provenance import Hop
 from interlock.workflows.attribute.scene import Reading
 from interlock.workflows.causes import Cause
 from interlock.workflows.documents import Tree, content, walk
-from interlock.workflows.model import Node, Workflow
+from interlock.workflows.model import PARSER_PORT, Node, Workflow
 from interlock.workflows.model.values import as_json, is_empty, shown
 
 _AROUND_JSON = re.compile(r"^[^\[{]*|(?<=[\]}])[^\]}]*$")
+_GIVES_UP = re.compile(r"\bI(?:'m| am)? (?:sorry|not able|unable|cannot|can't|do(?:n't| not) (?:know|have))")
 _MAX_REPLY = 100_000
 
 
@@ -27,8 +28,8 @@ def prompt_span(node: Node) -> Span:
 def asks_for(workflow: Workflow, node: Node, word: str) -> bool:
     """The word is in the node's settings, or in those of its parser."""
     helpers = (workflow.nodes.get(edge.source) for edge in workflow.edges_into(node.id, capability=True))
-    trees: list[Tree | None] = [each.text for each in node.prompts] or [node.config]
-    trees += [each.config for each in helpers if each and each.offers == "ai_outputParser"]
+    trees: list[Tree | None] = [node.config]
+    trees += [each.config for each in helpers if each and each.offers == PARSER_PORT]
     said = " ".join(each.value for tree in trees for each in walk(tree) if isinstance(each.value, str))
     return bool(
         re.search(rf"(?<!\w){re.escape(word)}(?!\w)", re.sub(r"\{\{[^}]*\}\}", "", said), re.IGNORECASE)
@@ -86,5 +87,5 @@ def off_list(reading: Reading, model: Hop, allowed: Sequence[str]) -> Evidence:
 def unusable(reading: Reading, model: Hop, *, is_form: bool) -> Evidence:
     reply = "nothing" if is_empty(model.value) else shown(model.value)
     text = f"replies {reply}, which {reading.reader.name} cannot use"
-    cause = Cause.FORMAT if is_form else Cause.DEVIATION
+    cause = Cause.KNOWLEDGE if _GIVES_UP.search(reply) else Cause.FORMAT if is_form else Cause.DEVIATION
     return reading.blame(model.execution, Flaw.BAD_VALUE, cause, text, prompt_span(model.node))

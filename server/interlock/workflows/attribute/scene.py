@@ -80,7 +80,7 @@ class Scene:
                         yield Reading(self, execution, reference, read, *reach)
 
     def is_input(self, execution: Execution) -> bool:
-        """A trigger, or fixed values right after one, which stand for the data that a real call would bring."""
+        """A trigger, or fixed values right after one, which stand for what a real call would bring."""
         node = self.node(execution)
         is_first = all(self.node(self.run.executions[at]).role is Role.TRIGGER for at in execution.sources)
         return node.role is Role.TRIGGER or (node.role in OWN_WORK and is_first and not node.references)

@@ -10,8 +10,9 @@ from interlock.workflows.attribute.provenance import hops_of, mistyped_output
 from interlock.workflows.attribute.scene import MODELS, Reading, Scene
 from interlock.workflows.causes import Cause
 from interlock.workflows.model import Execution, Node, Role, Status
-from interlock.workflows.model.values import as_json, fields_of, is_empty, shown, spelt, type_of
+from interlock.workflows.model.values import is_empty, is_void, shown, spelt, type_of
 
+_MAX_NAMES = 3
 _CAUSES = {
     Role.HTTP: Cause.TOOL,
     Role.TOOL: Cause.TOOL,
@@ -28,8 +29,8 @@ def silences(scene: Scene) -> Iterator[Evidence]:
         ):
             continue
         if scene.host(executions[0]) is not executions[0]:
-            yield from _idle_tool(scene, node, executions)
-        elif any(each.items_out for each in executions):
+            continue
+        if any(each.items_out for each in executions):
             yield from _empty_payloads(scene, node, executions[0])
         elif node.role not in {Role.BRANCH, Role.LOOP} and (starved := starved_by(scene, node)):
             yield replace(_nothing(scene, executions[0], starved), is_minor=is_side_branch(scene, node))
@@ -43,11 +44,10 @@ def starved_by(scene: Scene, node: Node) -> str:
     idle = [
         each.name for each in scene.workflow.nodes.values() if each.id in later and not scene.run.of(each.id)
     ]
-    return (
-        f"so {listed(idle[:2] + [f'{len(idle) - 2} more'] * (len(idle) > 2))} never {'run' if len(idle) > 1 else 'runs'}"
-        if idle
-        else ""
+    names = (
+        idle if len(idle) <= _MAX_NAMES else [*idle[: _MAX_NAMES - 1], f"{len(idle) - _MAX_NAMES + 1} more"]
     )
+    return f"so {listed(names)} never {'run' if len(idle) > 1 else 'runs'}" if idle else ""
 
 
 def is_side_branch(scene: Scene, node: Node) -> bool:
@@ -96,12 +96,6 @@ def _no_match(readings: list[Reading], starved: str) -> Evidence | None:
     return first.blame_reader(Flaw.EMPTY_RESULT, Cause.INTERFACE, text)
 
 
-def _idle_tool(scene: Scene, node: Node, calls: list[Execution]) -> Iterator[Evidence]:
-    if node.offers == "ai_tool" and all(_is_void(item.value) for call in calls for item in call.items_out):
-        text = f"gives {scene.node(scene.host(calls[0])).name} an empty result, and the run goes on"
-        yield scene.blame(calls[0], Flaw.EMPTY_RESULT, Cause.TOOL, text)
-
-
 def _empty_payloads(scene: Scene, node: Node, execution: Execution) -> Iterator[Evidence]:
     """A search or a model came back with nothing, and a node that no branch protects took that."""
     if node.role is Role.BRANCH or any(_tests_emptiness(scene, index) for index in scene.before(execution)):
@@ -120,7 +114,7 @@ def _empty_payloads(scene: Scene, node: Node, execution: Execution) -> Iterator[
         if origin.node.role in MODELS and origin.value == "" and len(origin.path) == 1:
             yield replies.unusable(reading, origin, is_form=False)
         elif origin.node.role is Role.TOOL and all(
-            _is_void(item.value) for item in origin.execution.items_out
+            is_void(item.value) for item in origin.execution.items_out
         ):
             text = f"finds nothing, and {node.name} goes on with that"
             yield reading.blame(origin.execution, Flaw.EMPTY_RESULT, Cause.TOOL, text)
@@ -145,13 +139,4 @@ def finds_nothing(scene: Scene, branch: Execution) -> bool:
         (not each.value if each.is_whole else each.reference.guarded)
         for each in scene.readings(branch)
         if each.reference.path
-    )
-
-
-def _is_void(value: object) -> bool:
-    """It holds nothing but empty lists and texts, even as JSON text."""
-    leaves = [each for _, each in fields_of(value) if is_empty(each) or not isinstance(each, dict | list)]
-    return all(
-        is_empty(each) or (isinstance(parsed := as_json(each), dict | list) and _is_void(parsed))
-        for each in leaves
     )

@@ -97,7 +97,8 @@ def _unpaired(scene: Scene, reference: Reference, violation: Violation) -> Evide
     for item in scene.forebears(violation.item) if violation.item else ():
         maker = scene.maker(item)
         if maker and not item.parents and name in scene.workflow.upstream(maker.node):
-            text = f"does not say which item each of its own comes from, so {scene.node(execution).name} cannot find the item of {name}"
+            reader = scene.node(execution).name
+            text = f"does not say where its items come from, so {reader} cannot find that of {name}"
             reading = Reading(scene, execution, reference, item, (), item.value, is_whole=False)
             return reading.blame(maker, Flaw.LOST_PAIRING, Cause.DEPENDENCY, text)
     text = f"reads the matching item of {name}, but its items do not come from there"
@@ -148,7 +149,8 @@ def _without_key(reading: Reading) -> Evidence | None:
     if model and isinstance(gap.value, dict):
         return replies.lacks_key(reading, model, key, list(gap.value))
     meant = meant_path(parsed, path)
-    text = f"reads {spelt(path)} in the JSON of {reading.source}, which has {spelt(meant) if meant else 'no such field'}"
+    has = spelt(meant) if meant else "no such field"
+    text = f"reads {spelt(path)} in the JSON of {reading.source}, which has {has}"
     if meant:
         return reading.blame_reader(Flaw.WRONG_REFERENCE, Cause.INTERFACE, text, Hint(path=meant))
     return reading.blame_reader(Flaw.MISSING_FIELD, Cause.UNCHECKED_INPUT, text)
@@ -166,7 +168,9 @@ def _misused(reading: Reading) -> Evidence | None:
             return own or reading.blame_reader(Flaw.WRONG_TYPE, Cause.INTERFACE, text, hint)
         case Usage.PRINTED:
             text = f"puts the object {field} into text, where it reads [object Object]"
-            return reading.blame_reader(Flaw.UNESCAPED, Cause.INTERFACE, text)
+            return reading.blame_reader(
+                Flaw.UNESCAPED, Cause.PROMPT if reading.reader.prompts else Cause.INTERFACE, text
+            )
     text = f"puts {field} into JSON with no escaping, and it is {value}"
     is_harmless = reading.execution.status is Status.SUCCEEDED and not reading.execution.failure
     return None if is_harmless else reading.blame_reader(Flaw.UNESCAPED, Cause.UNCHECKED_INPUT, text)

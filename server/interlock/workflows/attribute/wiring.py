@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from interlock.workflows.attribute.evidence import Evidence, Flaw, Hint
-from interlock.workflows.attribute.replies import asks_for
 from interlock.workflows.attribute.scene import Scene
 from interlock.workflows.causes import Cause
 from interlock.workflows.model import Execution, Node, Role, Workflow
@@ -55,7 +54,7 @@ def unconnected(scene: Scene) -> Iterator[Evidence]:
     workflow = scene.workflow
     for node in workflow.nodes.values():
         if executions := scene.run.of(node.id):
-            evidence = missing_input(scene, executions[0]) or _missing_tool(scene, executions[0])
+            evidence = missing_input(scene, executions[0])
         elif any(scene.run.of(edge.source) for edge in workflow.edges_into(node.id)):
             evidence = _unfed(scene, node, None)
         else:
@@ -115,22 +114,4 @@ def _unfed(scene: Scene, node: Node, execution: Execution | None) -> Evidence | 
         )
         worked = execution is not None and execution.items_out and not execution.failure
         return replace(evidence, is_minor=bool(worked and not ends and not doubled))
-    return None
-
-
-def _missing_tool(scene: Scene, execution: Execution) -> Evidence | None:
-    workflow, agent = scene.workflow, scene.node(execution)
-    if agent.role is not Role.AGENT:
-        return None
-    has_tools = any(edge.target_port == "ai_tool" for edge in workflow.edges_into(agent.id, capability=True))
-    for tool in loose_ends(workflow, agent, "ai_tool"):
-        if not has_tools or asks_for(workflow, agent, tool.name):
-            text = f"cannot call {tool.name}, which is not connected to it"
-            return scene.blame(
-                execution,
-                Flaw.MISSING_CONNECTION,
-                Cause.DEPENDENCY,
-                text,
-                hint=Hint(other=tool, port="ai_tool"),
-            )
     return None

@@ -1,6 +1,8 @@
 """One graph and one run, whatever the platform."""
 
 from interlock.workflows.model.graph import (
+    PARSER_PORT,
+    TOOL_PORT,
     Condition,
     Edge,
     Handling,
@@ -22,6 +24,8 @@ from interlock.workflows.model.values import EVERY, FieldPath, ValueType
 
 __all__ = [
     "EVERY",
+    "PARSER_PORT",
+    "TOOL_PORT",
     "Condition",
     "Edge",
     "Execution",

@@ -12,6 +12,9 @@ from interlock.core import Span
 from interlock.workflows.documents import Document, Tree
 from interlock.workflows.model.values import FieldPath, ValueType
 
+TOOL_PORT, PARSER_PORT = "ai_tool", "ai_outputParser"
+"""Where a tool and a parser are connected. Only n8n draws them as nodes."""
+
 
 class Platform(StrEnum):
     N8N = "n8n"

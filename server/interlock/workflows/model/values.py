@@ -83,6 +83,14 @@ def is_empty(value: Any) -> bool:
     return value is None or (isinstance(value, str | list | dict) and not value)
 
 
+def is_void(value: Any) -> bool:
+    """It holds nothing but empty lists and texts, even as JSON text."""
+    leaves = (
+        each for _, each in fields_of(value) if not is_empty(each) and not isinstance(each, dict | list)
+    )
+    return all(isinstance(parsed := as_json(each), dict | list) and is_void(parsed) for each in leaves)
+
+
 def as_json(text: Any) -> Any:
     """What a string holds as JSON, or None."""
     try:

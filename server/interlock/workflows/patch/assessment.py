@@ -142,19 +142,11 @@ def _references(change: Change, run: Run | None) -> Remark:
             if not twin or then is False:
                 answers.append(now)
     if unknown := sum(answer is not True for answer in answers):
-        return Remark(
-            Criterion.REFERENCES,
-            f"{'the run does not show' if run else 'there is no run to show'} whether {counted(unknown, 'reference')} will resolve",
-            confirmed=False,
-        )
-    found = (
-        f"{counted(len(answers), 'reference')} now {'resolves' if len(answers) == 1 else 'resolve'}, and "
-        if answers
-        else ""
-    )
-    return Remark(
-        Criterion.REFERENCES, f"{found}it breaks no reference{', going by the recorded data' if run else ''}"
-    )
+        text = f"nothing recorded shows whether {counted(unknown, 'reference')} will resolve"
+        return Remark(Criterion.REFERENCES, text, confirmed=False)
+    mended = f", and sets {len(answers)} right" if answers else ""
+    basis = "the recorded data" if run else "what the nodes declare"
+    return Remark(Criterion.REFERENCES, f"by {basis}, it breaks no reference{mended}")
 
 
 def _twin(node: Node, reference: Reference) -> Reference | None:
@@ -168,7 +160,8 @@ def _twin(node: Node, reference: Reference) -> Reference | None:
 
 def _told(workflow: Workflow, reference: Reference) -> str:
     producer = workflow.nodes.get(reference.node or "")
-    return f"{spelt((*reference.path, *(reference.parsed or ())))} from {producer.name if producer else reference.node or 'its input'}"
+    source = producer.name if producer else reference.node or "its input"
+    return f"{spelt((*reference.path, *(reference.parsed or ())))} from {source}"
 
 
 def _cause(change: Change, run: Run | None, evidence: Evidence) -> Remark:
@@ -202,10 +195,8 @@ def _cause(change: Change, run: Run | None, evidence: Evidence) -> Remark:
         and Resolver(new, run, change.affected).resolves(reader, reference) is False
     ):
         raise _RefusedError(f"{reader.name} would still read {_told(new, reference)}, which is not there")
-    return Remark(
-        Criterion.CAUSE,
-        f"it acts at {listed(sorted(old.nodes[each].name for each in near & change.nodes)) or blamed.name}, on cause {evidence.cause}",
-    )
+    where = listed(sorted(old.nodes[each].name for each in near & change.nodes)) or blamed.name
+    return Remark(Criterion.CAUSE, f"it acts where the evidence points, at {where}")
 
 
 def _is_hardened(old: Node, new: Node, change: Change) -> bool:

@@ -13,16 +13,17 @@ from interlock.workflows.platforms import patcher_of
 
 _RULES = f"""\
 You repair a low-code workflow, by the smallest change that removes the cause of the fault.
-A patch is refused if the platform would not load it, if it reads a field that the recorded data lacks, if it \
-leaves the blamed node as it is, if it hides an error or drops a node that does work, if it touches \
-credentials, pinned data or the workflow's settings, if it adds a host, or if it changes more than a few nodes.
+A patch is refused if the platform would not load it, if it reads a field that the recorded data lacks, \
+if it leaves the blamed node as it is, if it hides an error or drops a node that does work, if it \
+touches credentials, pinned data or the workflow's settings, if it adds a host, or if it changes more \
+than a few nodes.
 Runs of {MASK} stand for secrets. Leave them where they are."""
 _REMEDIES = {
-    Strategy.PROMPT: "Say in the prompt, or in a tool's description, exactly what is wanted and what is allowed.",
-    Strategy.INTERFACE: "Make the producer and the reader agree on names, types and format, or check the input first.",
+    Strategy.PROMPT: "Say in the prompt, or a tool's description, exactly what is wanted and allowed.",
+    Strategy.INTERFACE: "Make producer and reader agree on names, types and format, or check the input.",
     Strategy.MODEL: "Give the node a more capable model of the same provider, or less to do at once.",
-    Strategy.ENCODING: "Decode the text with the encoding that it was written in, or name the language wanted.",
-    Strategy.GRAPH: "Correct the edges, the condition or the loop's exit, so that each node runs when it should.",
+    Strategy.ENCODING: "Decode the text in the encoding that it was written in, or name the language.",
+    Strategy.GRAPH: "Correct the edges, the condition or the loop's exit, so each node runs when it should.",
     Strategy.CONTEXT: "Keep each item's or conversation's data apart, under names or keys of its own.",
     Strategy.HARDEN: "Retry with a pause, allow more time, or give the failure a branch of its own.",
 }

@@ -16,11 +16,13 @@ _MOST = 40
 _ROUNDS = 2
 _INSTRUCTIONS = f"""\
 You specify the nodes of a low-code workflow, so that a run can be checked against what was meant.
-Write up to {_MOST} assertions that follow from the task, and from the nodes' prompts and names: the form and the \
-allowed values of a model's reply, which items a branch should send where, and values that must agree from one \
-node to the next. That the fields which nodes read are there, and have the right types, is already checked.
-Assert only what every correct run must satisfy. A sample of one run shows the shape of the data; that run may \
-be wrong, so do not describe it. Put each assertion on the node that would have to change if it were violated.
+Write up to {_MOST} assertions that follow from the task, and from the nodes' prompts and names: the \
+form and the allowed values of a model's reply, which items a branch should send where, and values that \
+must agree from one node to the next. That the fields which nodes read are there, and have the right \
+types, is already checked.
+Assert only what every correct run must satisfy. A sample of one run shows the shape of the data; that \
+run may be wrong, so do not describe it. Put each assertion on the node that would have to change if it \
+were violated.
 
 An assertion is a CEL condition, evaluated at each execution of its node, over these variables:
 {chr(10).join(f"- {each.name}: {each.meaning}" for each in VARIABLES)}

@@ -3,7 +3,7 @@
 import re
 
 from interlock.workflows.documents import Tree, text_at
-from interlock.workflows.model import Role
+from interlock.workflows.model import PARSER_PORT, TOOL_PORT, Role
 from interlock.workflows.platforms.variables import count_at, plain_at
 
 MAIN = "main"
@@ -33,9 +33,9 @@ _ROLES = {
 }
 _OFFERS = {
     r"lm[A-Z]": _MODEL_PORT,
-    r"tool[A-Z]|.*Tool$": "ai_tool",
+    r"tool[A-Z]|.*Tool$": TOOL_PORT,
     r"memory(?!Manager)": "ai_memory",
-    r"outputParser": "ai_outputParser",
+    r"outputParser": PARSER_PORT,
 }
 _NEEDS_A_MODEL = frozenset(
     {"agent", "agentTool", "chainLlm", "chainSummarization", "chainRetrievalQa", "informationExtractor"}
@@ -48,6 +48,7 @@ _PASSING = frozenset(
         "filter",
         "textClassifier",
         "noOp",
+        "wait",
         "sort",
         "limit",
         "removeDuplicates",
@@ -95,7 +96,7 @@ def passes_input(kind: str, node: Tree) -> bool:
 def required_inputs(kind: str, parameters: Tree | None) -> tuple[str, ...]:
     if kind in {"merge", "compareDatasets"}:
         return tuple(map(str, range(min(count_at(parameters, "numberInputs") or 2, 10))))
-    parser = ("ai_outputParser",) if plain_at(parameters, "hasOutputParser") is True else ()
+    parser = (PARSER_PORT,) if plain_at(parameters, "hasOutputParser") is True else ()
     return (_MODEL_PORT, *parser) if kind in _NEEDS_A_MODEL else ()
 
 

@@ -112,7 +112,7 @@ def _node(tree: Tree) -> Node:
         conditions=tuple(_conditions(parameters)) if role is Role.BRANCH else (),
         settings=dict(_settings(parameters)),
         handling=_handling(kind, tree),
-        outputs=(*assigned, *reads.outputs),
+        outputs=(*assigned, *reads.outputs, *_extracted(parameters)),
         closed=kind == "set" and text_at(parameters, "mode") != "raw" and is_spelt_out,
         passes_input=catalogue.passes_input(kind, tree),
         required_inputs=catalogue.required_inputs(kind, parameters),
@@ -172,6 +172,12 @@ def _assigned(parameters: Tree | None) -> Iterator[Output]:
             path = (name.value,) if is_flat else dotted(name, 0, len(name.value))[0] or (name.value,)
             value = entry.get("value") or entry.get(f"{type_ or 'string'}Value")
             yield Output(path, content(name), ValueType(type_) if type_ in tuple(ValueType) else None, value)
+
+
+def _extracted(parameters: Tree | None) -> Iterator[Output]:
+    """The attributes of an Information Extractor."""
+    names = (string_at(each, "name") for each in list_at(parameters, "attributes", "attributes"))
+    yield from (Output(("output", name.value), content(name)) for name in names if name)
 
 
 def _conditions(parameters: Tree | None) -> Iterator[Condition]:

@@ -9,6 +9,11 @@ from interlock.workflows.platforms.steps import fields, whole, word
 _STATUS = re.compile(r"(?:^|status code |HTTP )([45]\d\d)\b")
 _LINE = re.compile(r" \[line (\d{1,9})(?:, for item (\d{1,9}))?\]")
 _FIRST_HTTP_ERROR = 400
+_ERROR_TITLE = re.compile(r"<title>\s*([45]\d\d\b[^<]*)")
+_ERROR_WORDS = re.compile(
+    r"unavailable|too many|not found|error|invalid|unauthori|forbidden|timed? ?out", re.I
+)
+_ERROR_KEYS = frozenset({"message", "detail", "title", "code", "status", "type", "errors"})
 
 
 def thrown(error: Any, surfaced: Surfaced = Surfaced.THROWN, item: int | None = None) -> Failure:
@@ -57,6 +62,14 @@ def passed_on(node: Node, inputs: Ports, outputs: Ports, marked: dict[Item, Any]
                     return Failure(
                         Surfaced.STATUS, f"the reply has status {status}", http_status=status, item=index
                     )
-                if not status and error:
+                if not status and (error := error or _error_page(value)):
                     return thrown(error, Surfaced.STATUS, index)
     return None
+
+
+def _error_page(body: dict[str, Any]) -> str:
+    """Without the full response, only the body shows that a request failed."""
+    if title := _ERROR_TITLE.search(word(body.get("data"))[:1_000]):
+        return title[1]
+    said = word(body.get("message") or body.get("detail") or body.get("title"))
+    return said if body.keys() <= _ERROR_KEYS and _ERROR_WORDS.search(said) else ""

@@ -1,4 +1,4 @@
-"""n8n's ways to reach data from JavaScript: `$json`, `$input.first()`, `$('Name').item` and the older ones."""
+"""n8n's ways to reach data from JavaScript, such as `$json`, `$input.first()` and `$('Name').item`."""
 
 from __future__ import annotations
 

@@ -1,5 +1,6 @@
 """How an n8n workflow says a change, and what n8n would refuse to load."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
@@ -26,18 +27,20 @@ from interlock.workflows.platforms.patcher import RETRIES, RETRY_PAUSE_MS, Edits
 from interlock.workflows.platforms.variables import plain_at, word_at
 
 _MOST_TRIES = 5
+_DECODING = re.compile(r"\.toString\(['\"](latin1|binary|ascii|utf-?8)['\"]\)")
 
 
 class N8nPatcher(Patcher):
     guide = """\
 An n8n workflow. Each of `nodes` has a unique name and id, a type, a typeVersion, a position and parameters.
-connections[source name][kind][output index] is a list of {node, type: kind, index: input index}. The kind is
-main for items; a model, tool, memory or parser is connected to the node that uses it, with a kind such as
-ai_languageModel or ai_tool. An If leaves by output 0 for true and 1 for false. Loop Over Items leaves by 0 when
-done and by 1 with each batch, and its last node must lead back to it. A parameter is an expression only if it
-starts with =, and then has JavaScript in {{ }}. $json is the item at hand, and $('Name').item.json is the item
-of an earlier node that it was made from; reading a node that has not run fails, unless .isExecuted is tested.
-Retries are set on the node: retryOnFail, maxTries (5 at most) and waitBetweenTries in ms.
+connections[source name][kind][output index] is a list of {node, type: kind, index: input index}. The kind
+is main for items; a model, tool, memory or parser is connected to the node that uses it, with a kind such
+as ai_languageModel or ai_tool. An If leaves by output 0 for true and 1 for false. Loop Over Items leaves by
+0 when done and by 1 with each batch, and its last node must lead back to it. A parameter is an expression
+only if it starts with =, and then has JavaScript in {{ }}. $json is the item at hand, and
+$('Name').item.json is the item of an earlier node that it was made from; reading a node that has not run
+fails, unless .isExecuted is tested. Retries are set on the node: retryOnFail, maxTries (5 at most) and
+waitBetweenTries in ms.
 """
 
     def flaws(self, workflow: Workflow) -> Iterator[str]:
@@ -85,7 +88,7 @@ Retries are set on the node: retryOnFail, maxTries (5 at most) and waitBetweenTr
             string = next(
                 each for each in walk(node.config) if not each.children and each.span.contains(output.span)
             )
-            return rewritten(string, ".".join(map(str, (*output.path[:-1], name))))
+            return rewritten(string, string.value.removesuffix(str(output.path[-1])) + name)
         code = node.script.text
         start, end = offsets(code, output.span)
         is_shorthand = code.value[end:].lstrip()[:1] in {",", "}"}
@@ -113,6 +116,13 @@ Retries are set on the node: retryOnFail, maxTries (5 at most) and waitBetweenTr
         return rewritten(node.tree, {key: each for key, each in node.tree.value.items() if key != "disabled"})
 
     def decode(self, node: Node, encoding: str) -> Edits:
+        if node.script:
+            code = node.script.text
+            return tuple(
+                edit
+                for each in _DECODING.finditer(code.value)
+                for edit in spliced(code, *each.span(1), encoding)
+            )
         options = {key: each.value for key, each in members_at(node.config, "options").items()}
         decodes = "encoding" in options or catalogue.kind_of(node.type) == "extractFromFile"
         return _with(node, options={**options, "encoding": encoding}) if decodes else ()

@@ -32,6 +32,12 @@ class _Task:
     number: int
     """Among the runs of its node."""
     record: Json
+    is_called: bool
+    """It is a model, a tool or the like."""
+
+    @property
+    def previous(self) -> str:
+        return word(fields(next(iter(_listed(self.record.get("source"))), None)).get("previousNode"))
 
 
 def owns_run(records: Records) -> bool:
@@ -117,32 +123,53 @@ def _is_within(part: Any, whole_: Any) -> bool:
     return bool(part == whole_)
 
 
+def _in_order(workflow: Workflow, run_data: Json) -> list[_Task]:
+    """As they started. An agent that is resumed after each tool is recorded with the time of its last start."""
+    tasks = [
+        _Task(
+            node,
+            number,
+            record,
+            bool(workflow.edges_from(name, capability=True)) and not workflow.edges_into(name),
+        )
+        for name, records in run_data.items()
+        if (node := workflow.nodes.get(name))
+        for number, record in enumerate(_listed(records))
+        if isinstance(record, dict)
+    ]
+    key = "executionIndex" if all("executionIndex" in task.record for task in tasks) else "startTime"
+    ordered: list[_Task] = []
+    for task in sorted(tasks, key=lambda task: whole(task.record.get(key)) or 0):
+        at = len(ordered)
+        while at and ordered[at - 1].is_called and _is_under(workflow, ordered[at - 1], task.node):
+            at -= 1
+        is_its_own = at > 0 and ordered[at - 1].node is task.node
+        ordered.insert(len(ordered) if is_its_own else at, task)
+    return ordered
+
+
+def _is_under(workflow: Workflow, task: _Task, node: Node) -> bool:
+    return task.previous == node.id or node.id in workflow.callers(task.previous)
+
+
 class _Linker:
     """n8n keeps only what each node put out. What came in is found through `source` and `pairedItem`."""
 
     def __init__(self, workflow: Workflow, run_data: Json) -> None:
         self._workflow = workflow
         self.executions: list[Execution] = []
-        tasks = [
-            _Task(workflow.nodes[name], number, record)
-            for name, records in run_data.items()
-            if name in workflow.nodes
-            for number, record in enumerate(_listed(records))
-            if isinstance(record, dict)
-        ]
-        key = "executionIndex" if all("executionIndex" in task.record for task in tasks) else "startTime"
-        tasks.sort(key=lambda task: whole(task.record.get(key)) or 0)
+        self._latest: dict[str, int] = {}
+        tasks = _in_order(workflow, run_data)
         self._indices = {(task.node.id, task.number): index for index, task in enumerate(tasks)}
         for task in tasks:
             self.executions.append(self._execution(task))
+            self._latest[task.node.id] = len(self.executions) - 1
 
     def _execution(self, task: _Task) -> Execution:
         node, record, index = task.node, task.record, len(self.executions)
         sources = dict(self._sources(record))
         kinds = fields(record.get("data"))
-        is_called = bool(
-            self._workflow.edges_from(node.id, capability=True)
-        ) and not self._workflow.edges_into(node.id)
+        is_called = task.is_called
         if is_called:
             given = fields(record.get("inputOverride"))
             inputs = {
@@ -169,7 +196,7 @@ class _Linker:
             inputs,
             outputs,
             sources=() if is_called else tuple(dict.fromkeys(at for at, _ in sources.values())),
-            caller=self._caller(node, sources) if is_called else None,
+            caller=self._caller(task) if is_called else None,
             failure=thrown(error) if error else passed_on(node, inputs, outputs, marked),
             seconds=None if seconds is None else seconds / 1000,
             reply=reply,
@@ -184,11 +211,10 @@ class _Linker:
             if at is not None and at < len(self.executions):
                 yield str(port), (at, str(whole(source.get("previousNodeOutput")) or 0))
 
-    def _caller(self, node: Node, sources: dict[str, tuple[int, str]]) -> int | None:
-        callers = self._workflow.callers(node.id)
-        named = (at for at, _ in sources.values())
-        latest = (each.index for each in reversed(self.executions) if each.node in callers)
-        return next(named, None) if sources else next(latest, None)
+    def _caller(self, task: _Task) -> int | None:
+        """Its `previousNodeRun` cannot be trusted: for a tool, that counts the tool's own runs."""
+        callers = [task.previous] if task.previous else self._workflow.callers(task.node.id)
+        return max((self._latest[each] for each in callers if each in self._latest), default=None)
 
     def _outputs(
         self, kinds: Json, inputs: Ports, index: int, marked: dict[Item, Any]
