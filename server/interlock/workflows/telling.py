@@ -105,7 +105,9 @@ def _doing(workflow: Workflow, execution: Execution) -> str:
         return f"{_FAILS[failure.surfaced]}{retried}: {_clause(failure.message)}".removesuffix(": ")
     if execution.status is not Status.SUCCEEDED:
         return f"fails{retried}" if execution.status is Status.FAILED else "does not finish"
-    if execution.reply is not None:
+    if execution.reply == "":
+        return f"replies with no text{retried}"
+    if execution.reply:
         verb = "is cut off after" if execution.cut_off else "replies"
         return f'{verb} "{_clause(execution.reply)}"{retried}'
     return _result(workflow, workflow.nodes[execution.node], execution.outputs) + retried

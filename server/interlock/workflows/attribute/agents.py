@@ -51,7 +51,8 @@ def _twin_tools(scene: Scene, agent: Node, execution: Execution) -> Iterator[Evi
     used = {description: tool for tool, description in described if scene.run.of(tool.id)}
     for tool, description in described:
         if description in used and not scene.run.of(tool.id):
-            text = f"has the same description as {used[description].name}, so {agent.name} cannot tell them apart"
+            twin = used[description].name
+            text = f"has the same description as {twin}, so {agent.name} cannot tell them apart"
             yield Evidence(
                 tool, Flaw.MISLEADING_TOOL, Cause.PLANNING, text, prompt_span(tool), None, execution
             )

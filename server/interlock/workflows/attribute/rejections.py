@@ -17,7 +17,8 @@ _ALLOWED = re.compile(
     r"(?i)(?:one of|any of|(?:allowed|valid)(?: values)?(?: are)?:)\W{1,4}([^\n]+)",
 )
 _WANTED = re.compile(
-    r"(?:must be|expect\w*|should be)(?: of type)?(?: an?)? (number|integer|string|boolean|array|list|object)\b"
+    r"(?:must be|expect\w*|should be)(?: of type)?(?: an?)?"
+    r" (number|integer|string|boolean|array|list|object)\b"
 )
 _TYPES = {"integer": ValueType.NUMBER, "list": ValueType.ARRAY}
 

@@ -14,7 +14,7 @@ _MAX_FOREBEARS = 10
 
 
 def renamed(gap: Reading, item: Item, maker: Execution, meant: FieldPath | None) -> Evidence | None:
-    """Blames the maker if it has a field of the user's naming that nobody reads, and that holds what is wanted.
+    """Blames the maker if a field of the user's naming, which nobody reads, holds what is wanted.
 
     `meant` is the path in the item that is most like the missing one.
     """

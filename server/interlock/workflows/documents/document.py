@@ -50,9 +50,11 @@ class Document:
         old = _MASKED.finditer(self.source.text, edit.span.start, edit.span.end)
         start, done = edit.span.start, 0
         for new in _MASKED.finditer(edit.text):
-            if kept := next((each for each in old if each[0] == new[0]), None) if len(new[0]) > 1 else None:
-                yield Edit(self.source.span(start, kept.start()), edit.text[done : new.start()])
-                start, done = kept.end(), new.end()
-            elif len(new[0]) > 1:  # One alone is a bullet.
+            if len(new[0]) == 1:  # One alone is a bullet.
+                continue
+            kept = next((each for each in old if each[0] == new[0]), None)
+            if kept is None:
                 raise MovedSecretError("the change would copy or move a credential")
+            yield Edit(self.source.span(start, kept.start()), edit.text[done : new.start()])
+            start, done = kept.end(), new.end()
         yield Edit(self.source.span(start, edit.span.end), edit.text[done:])

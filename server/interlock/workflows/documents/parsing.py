@@ -12,7 +12,7 @@ from interlock.topology.jsontree import parse_json
 from interlock.workflows.documents.document import Document, Syntax
 from interlock.workflows.documents.masking import masked_source, without_values
 from interlock.workflows.documents.secrets import Secrets
-from interlock.workflows.documents.tree import Tree
+from interlock.workflows.documents.tree import Tree, members_at
 from interlock.workflows.documents.yamltree import parse_yaml
 
 MAX_RUN_BYTES = 250_000_000
@@ -38,7 +38,7 @@ def load(path: Path) -> Source:
 
 
 def encoding_of(data: bytes) -> str:
-    """What gives the same bytes back from the text that `load` read. Windows PowerShell's `>` writes UTF-16."""
+    """What gives the same bytes back from the text that `load` read. PowerShell's `>` writes UTF-16."""
     return {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(data[:2], "utf-8")
 
 
@@ -81,7 +81,7 @@ def parse_document(source: Source, part: tuple[int, int] | None = None) -> Docum
 
 def _json(source: Source) -> Tree:
     try:
-        return parse_json(source)
+        return _without_repeats(parse_json(source))
     except FindingError as error:
         if error.finding.code is Code.SYNTAX and _ends_early(source.text):
             message = f"{source.name} ends in the middle of its JSON"
@@ -90,11 +90,21 @@ def _json(source: Source) -> Tree:
         raise
 
 
+def _without_repeats(tree: Tree) -> Tree:
+    """Of two members with one key, the platforms read the later."""
+    if not tree.children:
+        return tree
+    children = sorted(members_at(tree).values(), key=lambda each: each.span.start) or tree.children
+    return Tree(tree.span, tree.value, tuple(map(_without_repeats, children)), tree.key)
+
+
 def _ends_early(text: str) -> bool:
     try:
         json.loads(text.removeprefix("\ufeff"), parse_int=float)
     except json.JSONDecodeError as error:
         return is_cut_short(error)
+    except RecursionError:
+        pass
     return False
 
 

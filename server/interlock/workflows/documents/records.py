@@ -6,6 +6,7 @@ No tree is built, since nothing points into a run and it may be a hundred times 
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from interlock.core import MAX_NESTING, Code, FindingError, Source
@@ -15,7 +16,9 @@ from interlock.workflows.documents.parsing import CUT_SHORT, is_cut_short, refus
 MAX_DEPTH = 2 * MAX_NESTING
 
 # A log's line may begin with a bracket too, as in `[license SDK] ...`, or `[2026-01-01] ...`.
-_RECORD = re.compile(r"""^\ufeff?(?:data:)?[ \t]*(?=\{\s*(?:["}]|\Z)|\[\s*(?:[\[\]{"]|\Z))""", re.MULTILINE)
+_OPENING = r"""(?:data:)?[ \t]*+(?=\{\s*+(?:["}]|\Z)|\[\s*+(?:[\[\]{"]|\Z))"""
+_AT_LINE_START = re.compile(rf"(?<![^\r\n])\ufeff?{_OPENING}")
+_ON_SAME_LINE = re.compile(rf"[ \t]*+{_OPENING}")
 _DECODER = json.JSONDecoder(
     parse_int=lambda digits: int(digits) if len(digits) < 100 else float(digits),
     parse_constant=lambda _: None,
@@ -27,7 +30,7 @@ def read_records(source: Source) -> list[Any]:
     text, records, at = source.text, [], 0
     if not text.strip("\ufeff \t\r\n"):
         raise refusal(Code.SYNTAX, source.name, "is empty")
-    while start := _RECORD.search(text, at):
+    while start := _ON_SAME_LINE.match(text, at) or _AT_LINE_START.search(text, at):
         record, at = decode(source, start.end())
         records.append(record)
     return records
@@ -44,6 +47,14 @@ def decode(source: Source, start: int) -> tuple[Any, int]:
             raise refusal(Code.SYNTAX, source.name, "ends in the middle of its JSON", CUT_SHORT) from None
         problem = f"is not valid JSON at line {error.lineno}, column {error.colno}"
         raise refusal(Code.SYNTAX, source.name, problem, error.msg.removesuffix(" at").lower()) from None
+
+
+def decoded(value: Any) -> Any:
+    """An object or a list that may have been stored as JSON text. Any other value is kept."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return _DECODER.decode(value)
+    return value
 
 
 def containers(records: list[Any], name: str) -> Iterator[Any]:

@@ -27,18 +27,25 @@ def content(scalar: Tree) -> Span:
 
 def locate(string: Tree, start: int, end: int) -> Span:
     """Where `string.value[start:end]` is written."""
-    body = content(string)
-    if body.text == string.value:
-        return body.source.span(body.start + start, body.start + end)
-    places = _places(body.text, string.span.text[0], string.value)
-    first = places[start][0] if start < len(places) else places[-1][1] if places else 0
-    return body.source.span(body.start + first, body.start + (places[end - 1][1] if end > start else first))
+    body, places = _layout(string.span, string.value)
+    if places is not None:
+        first = places[start][0] if start < len(places) else places[-1][1] if places else 0
+        start, end = first, places[end - 1][1] if end > start else first
+    return body.source.span(body.start + start, body.start + end)
 
 
 @lru_cache(maxsize=8)
+def _layout(span: Span, value: str) -> tuple[Span, list[tuple[int, int]] | None]:
+    """The content, and the place of each character in it, unless it is written just as it reads."""
+    body = content(Tree(span, value))
+    return body, None if body.text == value else _places(body.text, span.text[0], value)
+
+
 def _places(written: str, style: str, value: str) -> list[tuple[int, int]]:
     """Only white space is ever added or dropped, so the other characters pair up in order."""
     unit = {'"': _DOUBLE_QUOTED, "'": _SINGLE_QUOTED}.get(style, _CHARACTER)
+    if style == '"' and "\n" not in written and "\r" not in written:
+        return [each.span() for each in unit.finditer(written)]
     units = [each for each in unit.finditer(written) if not each.lastgroup]
     places: list[tuple[int, int]] = []
     at = 0

@@ -1,4 +1,4 @@
-"""What counts as a credential: by the name that it stands under, by its shape, or by having been seen."""
+"""Credentials that are known by the name that they stand under, or by having been seen before."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -7,47 +7,16 @@ from typing import Any
 from urllib.parse import quote
 
 from interlock.workflows.documents.document import MASK
+from interlock.workflows.documents.shapes import SCHEME, SECRET_WORD, Range
 
-Range = tuple[int, int]
+Place = tuple[str | int, ...]
 
-_SECRET_WORD = (
-    r"(?:api|access|secret|private|subscription|license|functions|app|auth|encryption|signing)[-_ ]?key"
-    r"|token|secret|passw(?:or)?d|passphrase|pwd|authorization|cookie|bearer|jwt"
-)
-_SECRET_NAME = re.compile(rf"(?:{_SECRET_WORD}|\bx-auth|signature)(?:[-_ ]?\d+)?$", re.IGNORECASE)
+_SECRET_NAME = re.compile(rf"{SECRET_WORD}(?:[-_ ]?\d+)?$", re.IGNORECASE)
 _LABELS = ("name", "key", "variable")
 _HOLDERS = ("value", "stringValue", "content", "input", "default", "defaultValue")
-_SCHEME = r"(?:(?:bearer|basic|token|digest|bot|api-?key|key) +)?"
-
-# Each has one group, which is the secret. They are matched against lower-case text.
-_SHAPES = re.compile(
-    "|".join(
-        (
-            rf"(?:{_SECRET_WORD})\\?[\"']?\]?\s{{0,3}}[:=]\s{{0,3}}\\?[\"'`]{_SCHEME}([^\"'`\\\n{{$]{{4,}})(?=\\?[\"'`])",
-            rf"(?:authorization|cookie): ?{_SCHEME}+(?=[^\s{{$\"'`(]{{6}})(?![\w.]+[,;)(\[]| ?[\w.]+ ?}})([^\r\n{{\"'`\\]+)",
-            rf"(?:{_SECRET_WORD})(?::[ ]?|=)(?=[\w.~+/%-]{{0,200}}\d)([\w.~+/%=-]{{8,}}+)(?![(\[])",
-            rf"[?&](?:[\w-]{{0,30}}(?:{_SECRET_WORD}|signature)|key|sig|auth|appid|code(?==[^&\s]{{20}}))=([^&#\s\"'`\\{{$<]+)",
-            r"\b(?:bearer|basic) +(?=[\w.~+/-]{0,200}[\d=])([\w.~+/=-]{8,})",
-            r"://[^\s/:@]{0,200}:([^\s/@{$]{1,200})@",
-            r"(?:hooks\.slack\.com/\w+/|discord(?:app)?\.com/api/webhooks/|api\.telegram\.org/bot|/bot/v2/hook/)([\w/:-]{20,})",
-            r"private key-----([^-]{16,})",
-            r"(?<![\w-])((?:sk|rk|pk|app|dataset|tvly|fc|pplx|xai|glpat|xox[a-z]|xapp)-(?=[\w-]{0,200}\d)(?=[\w-]{0,200}[a-z\d]{16})[\w-]{20,}"
-            r"|(?:gh[pousr]|github_pat|[sr]k_live|[sr]k_test|whsec|gsk|hf|pat|ntn|shpat|jina)_(?=\w{0,200}\d)\w{20,}"
-            r"|a[ks]ia[a-z\d]{16}\b|aiza[\w-]{35}|ya29\.[\w-]{20,}|eyj[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
-        )
-    )
-)
-# Far quicker than the shapes, and most text has none of it.
-_HINT = re.compile(
-    r"key|token|secret|pass|pwd|auth|cookie|bearer|basic|jwt|://|[?&]\w+=|eyj|a[ks]ia|aiza|ya29|[-_][a-z\d]{16}|hook"
-)
-_LOWER = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz")
-_PAIR = re.compile(
-    rf"(?:{_SECRET_WORD})\\?[\"']\s*,\s*\\?[\"']?value\\?[\"']?\s*:\s*\\?[\"']{_SCHEME}([^\"'\\\n{{$]{{4,}})"
-)
-_PREFIX = re.compile(rf"=?{_SCHEME}", re.IGNORECASE)
+_PREFIX = re.compile(rf"=?{SCHEME}", re.IGNORECASE)
 _TEMPLATE = re.compile(r"\{\{.*?(?:\}\}|\Z)", re.DOTALL)
-_QUOTED = re.compile(rf"([(\[]\s*)?([\"'`]){_SCHEME}(.*?)\2", re.IGNORECASE)
+_QUOTED = re.compile(rf"([(\[] ?)?([\"'`]){SCHEME}(.*?)\2", re.IGNORECASE)
 _WORD = re.compile(r"[\w-]{8,}")
 _SHORTEST_ECHO = 8
 _MAX_PHRASES = 100
@@ -88,14 +57,6 @@ class Secrets:
             self._words.update(word for word in _WORD.findall(secret) if not _is_plain(word))
 
 
-def by_shape(text: str) -> list[Range]:
-    lower = text.lower() if text.isascii() else text.translate(_LOWER)
-    if not _HINT.search(lower):
-        return []
-    found = [*_SHAPES.finditer(lower), *(_PAIR.finditer(lower) if "value" in lower else ())]
-    return [each.span(each.lastindex or 0) for each in found]
-
-
 def literal_parts(text: str) -> Iterator[Range]:
     """Of a value that is a secret: all but its scheme, such as `Bearer`, and the references in it."""
     prefix = _PREFIX.match(text)
@@ -110,7 +71,7 @@ def literal_parts(text: str) -> Iterator[Range]:
         yield start, len(text)
 
 
-def secret_places(mapping: Mapping[str, Any]) -> Iterator[tuple[str | int, ...]]:
+def secret_places(mapping: Mapping[str, Any]) -> Iterator[Place]:
     """The paths from an object to the strings that its keys, or its label, mark as secrets."""
     for key, value in mapping.items():
         if _is_secret_name(key):
@@ -120,9 +81,7 @@ def secret_places(mapping: Mapping[str, Any]) -> Iterator[tuple[str | int, ...]]
         elif key == "credentials":
             yield from _credentials(value, (key,))
         elif key == "customData" and isinstance(value, dict) and "addTo" in value:
-            for index, each in enumerate(value["data"] if isinstance(value.get("data"), list) else ()):
-                if isinstance(each, dict) and each.get("name") == "Value":
-                    yield from _strings(each, (key, "data", index))
+            yield from _custom_header(value.get("data"), (key, "data"))
         elif isinstance(value, str) and (
             (key in _LABELS and _is_secret_name(value))
             or (key in ("value_type", "type") and value == "secret")
@@ -130,22 +89,12 @@ def secret_places(mapping: Mapping[str, Any]) -> Iterator[tuple[str | int, ...]]
             yield from _strings(mapping, ())
 
 
-def names_a_credential(path: tuple[str | int, ...]) -> bool:
+def names_a_credential(path: Place) -> bool:
     """It only points into the platform's vault. It is hidden, but the same words elsewhere are no secret."""
     return path[0] == "credentials" and path[-1] in ("id", "name")
 
 
-def masked(text: str, ranges: Iterable[Range]) -> str:
-    pieces, done = [], 0
-    for start, end in sorted(ranges):
-        if end > done:
-            start = max(start, done)
-            pieces += [text[done:start], MASK * (end - start)]
-            done = end
-    return "".join(pieces) + text[done:]
-
-
-def _strings(value: Any, path: tuple[str | int, ...]) -> Iterator[tuple[str | int, ...]]:
+def _strings(value: Any, path: Place) -> Iterator[Place]:
     """A string, or the one that wrappers such as `{type: constant, value: ...}` hold."""
     if isinstance(value, str):
         yield path
@@ -154,7 +103,14 @@ def _strings(value: Any, path: tuple[str | int, ...]) -> Iterator[tuple[str | in
             yield from _strings(value.get(key), (*path, key))
 
 
-def _credentials(value: Any, path: tuple[str | int, ...]) -> Iterator[tuple[str | int, ...]]:
+def _custom_header(entries: Any, path: Place) -> Iterator[Place]:
+    """Coze lists the name and the value of its own kind of authorization as `Key` and `Value`."""
+    for index, each in enumerate(entries if isinstance(entries, list) else ()):
+        if isinstance(each, dict) and each.get("name") == "Value":
+            yield from _strings(each, (*path, index))
+
+
+def _credentials(value: Any, path: Place) -> Iterator[Place]:
     if isinstance(value, str):
         yield path
     elif isinstance(value, dict):

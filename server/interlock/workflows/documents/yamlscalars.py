@@ -3,11 +3,8 @@
 import re
 
 _BREAK = re.compile(r"\r\n?")
-_FOLD = r"[ \t]*\n[ \t\n]*"
-_ESCAPE_OR_FOLD = re.compile(
-    rf"\\\n[ \t\n]*|\\(?:x\w{{2}}|u\w{{4}}|U\w{{8}}|.)|(?<![ \t]){_FOLD}|{_FOLD[6:]}"
-)
-_FOLDS = re.compile(rf"(?<![ \t]){_FOLD}")
+_FOLDS = re.compile(r"(?<![ \t])[ \t]*\n[ \t\n]*")
+_ESCAPE_OR_FOLD = re.compile(rf"\\\n[ \t\n]*|\\(?:x\w{{2}}|u\w{{4}}|U\w{{8}}|.)|{_FOLDS.pattern}|\n[ \t\n]*")
 _ESCAPES = dict(zip("0abtnvfreN_LP", "\0\a\b\t\n\v\f\r\x1b\x85\xa0\u2028\u2029", strict=True))
 _BETWEEN_PROSE = re.compile(r"^([^ \t\n].*)\n(\n*)(?=[^ \t\n])", re.MULTILINE)
 _INTEGER = re.compile(r"[-+]?(?:0|[1-9]\d{0,17})")

@@ -14,9 +14,14 @@ from interlock.workflows.documents.tree import Tree
 # What a file may come to once its aliases are written out.
 MAX_VALUES = 200_000
 MAX_CHARACTERS = 20_000_000
+# The grammar's scanner counts lines in 16 bits, and overruns its memory if some 250 blocks are open.
+# At most two blocks begin in one column.
+MAX_LINES = 32_767
+MAX_INDENTS = 120
 
 _LANGUAGE = tree_sitter.Language(tree_sitter_yaml.language())
 _TRIVIA = ("comment", "anchor", "tag", "yaml_directive", "tag_directive", "reserved_directive")
+_LINE_LEAD = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*(?:[-?:][ \t]+)*", re.MULTILINE)
 _BLANK_LINES = re.compile(r"(?:[ \t]*(?:\r\n?|\n))*")
 
 
@@ -29,7 +34,20 @@ class _Anchored(NamedTuple):
 
 def parse_yaml(source: Source) -> Tree:
     """Raises FindingError if the text is not one YAML document, or is too large."""
+    if problem := _beyond_the_scanner(source.utf8):
+        raise FindingError(Finding(Code.TOO_LARGE, f"{source.name} {problem}", source.span()))
     return _Builder(source).document(tree_sitter.Parser(_LANGUAGE).parse(source.utf8).root_node)
+
+
+def _beyond_the_scanner(text: bytes) -> str | None:
+    if text.count(b"\n") >= MAX_LINES:
+        return f"has more than {MAX_LINES:,} lines, the limit for YAML"
+    if text.count(b",") > MAX_VALUES:
+        return f"has more than {MAX_VALUES:,} values"
+    columns: set[int] = set()
+    for lead in set(_LINE_LEAD.findall(text)):
+        columns.update((len(lead), *(indicator.start() for indicator in re.finditer(rb"[-?:]", lead))))
+    return f"has more than {MAX_INDENTS} levels of indentation" if len(columns) > MAX_INDENTS else None
 
 
 class _Builder:
@@ -131,7 +149,7 @@ class _Builder:
             syntax = broken
         # An error wraps all that was read before the parser was stuck.
         span = self._span(syntax.children[-1] if syntax.children else syntax).after
-        detail = "look for a quote or bracket left open, or a wrong indent; if the file was cut short, export it again"
+        detail = "look for an open quote or bracket, or a wrong indent; if it was cut short, export it again"
         return FindingError(
             Finding(Code.SYNTAX, f"{self._source.name} is not valid YAML from here on", span, detail)
         )

@@ -1,6 +1,5 @@
 """Runs that list what each node took and gave, but not which node led to which: Dify's and Coze's."""
 
-import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -8,6 +7,7 @@ from typing import Any
 
 from interlock.core import Code, FindingError
 from interlock.workflows.documents import refusal
+from interlock.workflows.documents.records import decoded as decoded
 from interlock.workflows.model import Edge, Execution, Failure, Item, Node, Place, Role, Status, Workflow
 
 _HTTP_STATUS = re.compile(r"\bstatus[ _]code\W{0,3}([45]\d\d)\b", re.IGNORECASE)
@@ -115,16 +115,6 @@ def explained(failure: Failure, node: Node | None = None) -> Failure:
 
 def unusable(name: str, why: str, remedy: str) -> FindingError:
     return refusal(Code.SCHEMA, name, why, remedy)
-
-
-def decoded(value: Any) -> Any:
-    """An object or a list that may have been stored as JSON text. Any other value is kept."""
-    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
-        try:
-            return json.loads(value)
-        except (ValueError, RecursionError):
-            return value
-    return value
 
 
 def fields(value: Any) -> dict[str, Any]:

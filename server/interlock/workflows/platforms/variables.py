@@ -1,18 +1,21 @@
-"""What the definitions of Dify and Coze share: ids, dotted paths, and fields that a node declares."""
+"""What the readers of definitions share: ids, dotted paths, declared fields, and the scopes of loops."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
-from interlock.core import Code, Edit, Finding, FindingError, Span
+from interlock.core import MAX_NESTING, Code, Edit, Finding, FindingError, Span
 from interlock.topology.jsonsyntax import quoted
 from interlock.workflows.documents import Tree, content, find, locate
 from interlock.workflows.documents.editing import respelt
-from interlock.workflows.model import FieldPath, Node, Output, Reference, ValueType, Workflow
+from interlock.workflows.model import Edge, FieldPath, Node, Output, Pick, Reference, ValueType, Workflow
 from interlock.workflows.platforms.reader import malformed
 from interlock.workflows.platforms.steps import word
+
+_STEP = re.compile(r"(?<=\[)([0-9]{1,9})(?=\])|[^.\[\]]+")
 
 
 def word_at(tree: Tree | None, *keys: str) -> str:
@@ -53,7 +56,7 @@ def edge_ends(edge: Tree, source: str, target: str) -> tuple[str, str]:
 
 def dotted(string: Tree, start: int, end: int) -> tuple[FieldPath, tuple[Span, ...]]:
     """The steps of `a.b[0].c`, which is `string.value[start:end]`, and where each is written."""
-    steps = list(re.compile(r"(?<=\[)([0-9]{1,9})(?=\])|[^.\[\]]+").finditer(string.value, start, end))
+    steps = list(_STEP.finditer(string.value, start, end))
     path = tuple(int(step[1]) if step[1] else step[0] for step in steps)
     return path, tuple(locate(string, *step.span()) for step in steps)
 
@@ -71,9 +74,22 @@ def lacks(node: Node, path: FieldPath) -> bool:
     return node.closed and bool(path) and all(output.path != path[:1] for output in node.outputs)
 
 
-def unless_misspelt(reference: Reference, producer: Node) -> Reference:
-    """A test or a default provides for a value that is absent, but not for a name that never has one."""
+def bound(reference: Reference, reader: Node, producer: Node) -> Reference:
+    """What holds on both platforms of a reference whose node exists."""
+    if producer.parent == reader.id:  # A loop reads its body after it has started.
+        reference = replace(reference, guarded=True, node_guarded=True, expects=None)
+    elif producer.parent and producer.parent == reader.parent:
+        reference = replace(reference, pick=Pick.PAIRED)
+    # A test or a default provides for a value that is absent, but not for a name that never has one.
     return replace(reference, guarded=False) if lacks(producer, reference.path) else reference
+
+
+def joining(nodes: Mapping[str, Node], edges: Iterable[Edge]) -> set[str]:
+    """The nodes to which several edges lead, not counting those by which a loop's body returns."""
+    ways = Counter(
+        edge.target for edge in edges if edge.source in nodes and nodes[edge.source].parent != edge.target
+    )
+    return {node for node, count in ways.items() if count > 1}
 
 
 def path_edits(reference: Reference, string: Tree, path: FieldPath) -> tuple[Edit, ...]:
@@ -86,41 +102,44 @@ def path_edits(reference: Reference, string: Tree, path: FieldPath) -> tuple[Edi
     return tuple(respelt(string, first.source.span(first.start, end), text.removeprefix(".")))
 
 
-def scope_flaws(workflow: Workflow) -> Iterable[str]:
+def free_port(workflow: Workflow, source: Node, target: Node, ports: Sequence[str]) -> str | None:
+    """For a new edge: the first that leads nowhere, or else the first. None if that edge is there."""
+    leaving = workflow.edges_from(source.id)
+    taken = {edge.source_port for edge in leaving}
+    port = next((each for each in ports if each not in taken), ports[0])
+    return None if any((edge.target, edge.source_port) == (target.id, port) for edge in leaving) else port
+
+
+def scope_flaws(workflow: Workflow) -> Iterator[str]:
     """Neither platform lets edges form a cycle, or lets an edge or a reference reach into a loop."""
     nodes = workflow.nodes
     for edge in workflow.edges:
         source, target = nodes.get(edge.source), nodes.get(edge.target)
-        if (
-            source
-            and target
-            and source.parent not in {target.parent, target.id}
-            and target.parent != source.id
-        ):
+        if source and target and not _may_lead(source, target):
             yield f"the edge from {source.name} to {target.name} crosses the border of a loop"
-    yield from (
-        f"{nodes[node].name} is on a cycle of edges, or follows one"
-        for node in nodes.keys() - set(in_order(workflow))
-    )
+    ordered = set(in_order(workflow))
     for node in nodes.values():
+        if node.id not in ordered:
+            yield f"{node.name} is on a cycle of edges, or follows one"
+        visible = {None, node.id, *enclosing(node, nodes)}
         for reference in node.references:
             producer = nodes.get(reference.node or "")
-            if (
-                producer
-                and producer.parent
-                and producer.parent not in {node.id, *enclosing(node, workflow.nodes)}
-            ):
+            if producer and producer.parent not in visible:
                 yield f"{node.name} reads {producer.name} from outside the loop that it is in"
             elif producer and lacks(producer, reference.path):
                 yield f"{node.name} reads {reference.path[0]}, which {producer.name} does not declare"
 
 
+def _may_lead(source: Node, target: Node) -> bool:
+    return source.parent in {target.parent, target.id} or target.parent == source.id
+
+
 def enclosing(node: Node, nodes: Mapping[str, Node]) -> list[str]:
     """The loops around a node, from the inside out."""
     loops: list[str] = []
-    while node.parent in nodes and node.parent not in loops:
-        loops.append(node.parent)
-        node = nodes[node.parent]
+    while (loop := nodes.get(node.parent or "")) and loop.id not in loops and len(loops) < MAX_NESTING:
+        loops.append(loop.id)
+        node = loop
     return loops
 
 

@@ -1,6 +1,5 @@
 """A Coze canvas as a graph."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -42,12 +41,14 @@ from interlock.workflows.platforms.variables import (
     count_at,
     declared,
     edge_ends,
+    joining,
     plain_at,
     string_at,
     word_at,
 )
 
 _PYTHON = 3
+_EQUALS = "1"
 _VALUE_TYPES = {
     "string": ValueType.STRING,
     "integer": ValueType.NUMBER,
@@ -68,14 +69,16 @@ def owns_workflow(value: Any) -> bool:
 
 def read_workflow(document: Document) -> Workflow:
     root = document.root
+    if not isinstance(plain_at(root, "edges"), list):
+        raise malformed(root, "the canvas has no list of edges")
     drawn = list(_drawn(root, None))
     nodes = by_id(drawn)
     edges = tuple(
         _edge(each) for owner in (root, *(node.tree for node in drawn)) for each in list_at(owner, "edges")
     )
-    incoming = Counter(edge.target for edge in edges)
+    joins = joining(nodes, edges)
     linked = {
-        key: replace(node, references=references(node, nodes, joins=incoming[key] > 1))
+        key: replace(node, references=references(node, nodes, joins=key in joins))
         for key, node in nodes.items()
     }
     return Workflow(Platform.COZE, text_at(root, "name"), document, root, linked, edges)
@@ -97,7 +100,7 @@ def _node(tree: Tree, parent: str | None) -> Node:
     span = content(title if title and title.value else tree["id"])
     if role is Role.MODEL and any(_tools(inputs)):
         role = Role.AGENT
-    model, code = _model_parameters(inputs), string_at(inputs, "code")
+    model = _model_parameters(inputs)
     outputs = tuple(_outputs(list_at(tree, "data", "outputs"), ()))
     return Node(
         key,
@@ -107,14 +110,8 @@ def _node(tree: Tree, parent: str | None) -> Node:
         span,
         tree,
         config=inputs,
-        prompts=tuple(
-            Prompt(speaker, text)
-            for speaker, name in (("system", "systemPrompt"), ("user", "prompt"))
-            if (text := string_at(model.get(name)))
-        ),
-        script=Script("python" if count_at(inputs, "language") == _PYTHON else "javascript", code)
-        if code
-        else None,
+        prompts=tuple(_prompts(model)),
+        script=_script(inputs),
         conditions=tuple(_conditions(inputs)),
         settings=_settings(inputs, model),
         handling=_handling(find(inputs, "settingOnError")),
@@ -136,6 +133,19 @@ def _model_parameters(inputs: Tree | None) -> dict[str, Tree]:
     return {name: find(each, "value", "content") or each for name, each in parameters.items()}
 
 
+def _prompts(model: dict[str, Tree]) -> Iterator[Prompt]:
+    for role, name in (("system", "systemPrompt"), ("user", "prompt")):
+        if text := string_at(model.get(name)):
+            yield Prompt(role, text)
+
+
+def _script(inputs: Tree | None) -> Script | None:
+    code = string_at(inputs, "code")
+    if code is None:
+        return None
+    return Script("python" if count_at(inputs, "language") == _PYTHON else "javascript", code)
+
+
 def _settings(inputs: Tree | None, model: dict[str, Tree]) -> dict[Setting, Tree]:
     counted = (
         text_at(inputs, "loopType") == "count" and text_at(inputs, "loopCount", "value", "type") == "literal"
@@ -153,9 +163,8 @@ def _settings(inputs: Tree | None, model: dict[str, Tree]) -> dict[Setting, Tree
 
 def _outputs(variables: tuple[Tree, ...], under: FieldPath) -> Iterator[Output]:
     for each in variables:
-        for output in declared(
-            each.get("name"), _VALUE_TYPES.get(text_at(each.get("input") or each, "type")), under
-        ):
+        type_ = _VALUE_TYPES.get(text_at(each.get("input") or each, "type"))
+        for output in declared(each.get("name"), type_, under):
             yield output
             yield from _outputs(list_at(each, "schema"), output.path)
 
@@ -171,7 +180,14 @@ def _conditions(inputs: Tree | None) -> Iterator[Condition]:
     for index, branch in enumerate(list_at(inputs, "branches")):
         for each in list_at(branch, "condition", "conditions"):
             left, right = (find(each, side, "input", "value", "content") for side in ("left", "right"))
-            yield Condition(case_port(index), each, left, each.get("operator"), right)
+            yield Condition(
+                case_port(index),
+                each,
+                left,
+                each.get("operator"),
+                right,
+                word_at(each, "operator") == _EQUALS,
+            )
 
 
 def _handling(setting: Tree | None) -> Handling:

@@ -7,12 +7,13 @@ from dataclasses import replace
 from interlock.workflows.documents import Tree, content, find, list_at, locate, text_at
 from interlock.workflows.model import Node, Pick, Reference, Role, ValueType
 from interlock.workflows.platforms.coze.catalogue import body_port, named, ports
+from interlock.workflows.platforms.scripts import as_used
 from interlock.workflows.platforms.variables import (
+    bound,
     dotted,
     plain_at,
     string_at,
     type_of,
-    unless_misspelt,
     word_at,
 )
 
@@ -24,18 +25,22 @@ _BODIES = {
     "FORM_URLENCODED": "formURLEncoded",
     "BINARY": "binary",
 }
-_PRESENCE_TESTS = frozenset({"9", "10"})
+_PRESENCE_TESTS = frozenset({"9", "10"})  # Is empty, and is not.
 
 
 def references(node: Node, nodes: Mapping[str, Node], *, joins: bool) -> tuple[Reference, ...]:
     """Those that read another node. `joins` says that several edges lead to this one."""
     found = [each for each in _written(node) if each.node != node.id and not _reads_state(each, node, nodes)]
+    if node.script:
+        found = list(as_used(found, node.script, holder="params"))
+    if node.type == "from-json":
+        found = [replace(each, parsed=()) for each in found]
     if node.role is Role.MERGE:
         found = [replace(each, guarded=True, node_guarded=True) for each in found]
     elif joins and len({each.node for each in found}) > 1:
         # Coze gives an empty value for a node that was skipped, so this is how branches are joined.
         found = [replace(each, node_guarded=True) for each in found]
-    return tuple(_bound(each, node, nodes[each.node]) if each.node in nodes else each for each in found)
+    return tuple(_bound(each, node, nodes.get(each.node or "")) for each in found)
 
 
 def _written(node: Node) -> Iterator[Reference]:
@@ -77,7 +82,8 @@ def _embedded(string: Tree) -> Iterator[Reference]:
     for found in _EMBEDDED.finditer(string.value):
         path, spans = dotted(string, *found.span(2))
         whole, node = locate(string, *found.span()), locate(string, *found.span(1))
-        yield Reference(found[1], path, whole, string, node_span=node, path_spans=spans)
+        if path:
+            yield Reference(found[1], path, whole, string, node_span=node, path_spans=spans)
 
 
 def _reads_state(reference: Reference, reader: Node, nodes: Mapping[str, Node]) -> bool:
@@ -87,24 +93,22 @@ def _reads_state(reference: Reference, reader: Node, nodes: Mapping[str, Node]) 
     return bool(reference.path) and reference.path[0] in variables
 
 
-def _bound(reference: Reference, reader: Node, producer: Node) -> Reference:
+def _bound(reference: Reference, reader: Node, producer: Node | None) -> Reference:
+    if not producer:
+        return reference
     path = reference.path
     # A name that goes through a list means that list's first item.
     through_list = any(
         type_of(producer, path[:at]) is ValueType.ARRAY and isinstance(path[at], str)
         for at in range(1, len(path))
     )
-    if through_list or _is_optional(producer, reference):
+    if through_list or (_is_optional(producer, reference) and not reference.expects):
         reference = replace(reference, guarded=True)
     if producer.id == reader.parent:
         reference = replace(reference, port=body_port(producer), pick=Pick.PAIRED)
     elif producer.role is Role.LOOP:
         reference = replace(reference, port=ports(producer)[0])
-    elif producer.parent == reader.id:  # A loop reads its body after it has started.
-        reference = replace(reference, guarded=True, node_guarded=True)
-    elif producer.parent and producer.parent == reader.parent:
-        reference = replace(reference, pick=Pick.PAIRED)
-    return unless_misspelt(reference, producer)
+    return bound(reference, reader, producer)
 
 
 def _is_optional(producer: Node, reference: Reference) -> bool:

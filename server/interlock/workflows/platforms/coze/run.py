@@ -24,6 +24,8 @@ Result = dict[str, Any]
 
 _RUN_STATUS = {"2": Status.SUCCEEDED, "3": Status.FAILED}
 _NODE_STATUS = {"3": Status.SUCCEEDED, "4": Status.FAILED}
+_STORED_AS_TEXT = ("input", "output", "batch", "items", "extra")
+_MAX_ROUNDS = 10_000
 _WAITING = "1"
 _CANCELLED = frozenset({"pending", "cancel"})
 _CHOSEN = re.compile(r"pass to condition ([0-9]{1,4}) branch")
@@ -34,6 +36,15 @@ _WITHOUT_NODES = frozenset({"node_is_finish", "interrupt_data", "execute_status"
 
 def owns_run(records: list[Any]) -> bool:
     return bool({"nodeResults", "executeStatus"} & _process(records).keys()) or _is_public(records)
+
+
+def unpack(records: list[Any], _: str) -> list[Any]:
+    """Inputs and outputs are JSON text, and so is the list of a loop's rounds, which holds more of it."""
+    results = _results(_process(records).get("nodeResults"))
+    for result in results:
+        result |= {key: decoded(result[key]) for key in _STORED_AS_TEXT if key in result}
+        results += _results(result.get("batch"))
+    return records
 
 
 def read_run(records: list[Any], workflow: Workflow, name: str) -> Run:
@@ -71,7 +82,6 @@ def _is_public(records: list[Any]) -> bool:
 
 
 def _results(value: Any) -> list[Result]:
-    value = decoded(value)
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
@@ -90,26 +100,31 @@ def _steps(workflow: Workflow, results: dict[str, Result]) -> Iterator[Step]:
         if node.parent in results:
             rounds = _results(results[node.id].get("batch")) or [results[node.id]]
             bodies[node.parent] += [
-                (whole(each.get("index")) or at, node, each) for at, each in enumerate(rounds)
+                (_index(each, at), node, each) for at, each in enumerate(rounds) if _has_run(each)
             ]
     for node in ran:
         if node.parent not in results:
             body = sorted(bodies[node.id], key=lambda each: each[0])
-            yield _step(node, results[node.id], rounds=len({each[0] for each in body}))
+            yield _step(node, results[node.id], rounds=min(body[-1][0] + 1, _MAX_ROUNDS) if body else 0)
             yield from (_step(inner, result, round_) for round_, inner, result in body)
+
+
+def _index(result: Result, position: int) -> int:
+    stated = whole(result.get("index"))
+    return position if stated is None else stated
 
 
 def _step(node: Node, result: Result, round_: int | None = None, *, rounds: int = 0) -> Step:
     status = _NODE_STATUS.get(word(result.get("nodeStatus")), Status.UNFINISHED)
     if word(result.get("errorLevel")).lower() in _CANCELLED:
         status = Status.UNFINISHED
-    inputs, output = fields(result.get("input")), decoded(result.get("output"))
+    inputs, output = fields(result.get("input")), result.get("output")
     # An End or an Output that answers in words records only those.
-    worded = node.role is Role.END and word(output)
-    outputs = {"output": output} if worded else fields(output)
+    outputs = {"output": output} if node.role is Role.END and word(output) else fields(output)
     failure = _failure(node, status, result, outputs)
     cost = _SECONDS.fullmatch(word(result.get("nodeExeCost")))
-    unreadable = status is Status.SUCCEEDED and bool(node.outputs) and not isinstance(output, dict)
+    lacks_output = status is Status.SUCCEEDED and bool(node.outputs) and not isinstance(output, dict)
+    lacks_lists = node.role is Role.LOOP and not named(node.config, "inputParameters").keys() <= inputs.keys()
     return Step(
         node,
         status,
@@ -121,8 +136,7 @@ def _step(node: Node, result: Result, round_: int | None = None, *, rounds: int 
         failure=failure and explained(failure, node),
         seconds=float(cost[1]) / (1000 if cost[2] == "ms" else 1) if cost else None,
         reply=_reply(result, outputs) if node.type == "llm" and not failure else None,
-        partial=unreadable
-        or (node.role is Role.LOOP and not named(node.config, "inputParameters").keys() <= inputs.keys()),
+        partial=lacks_output or lacks_lists,
     )
 
 

@@ -2,7 +2,7 @@
 
 from interlock.workflows.model import Platform
 from interlock.workflows.platforms.dify.definition import owns_workflow, read_workflow
-from interlock.workflows.platforms.dify.run import owns_run, read_run
+from interlock.workflows.platforms.dify.run import owns_run, read_run, unpack
 from interlock.workflows.platforms.reader import Reader
 
-READER = Reader(Platform.DIFY, owns_workflow, read_workflow, owns_run, read_run)
+READER = Reader(Platform.DIFY, owns_workflow, read_workflow, owns_run, read_run, unpack)

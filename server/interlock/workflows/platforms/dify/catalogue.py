@@ -1,11 +1,11 @@
-"""Dify's types of node: the role of each, and the variables that it puts out."""
+"""Dify's types of node: the role of each, the handles that it leaves by, and its output variables."""
 
 from collections.abc import Iterator
 
 from interlock.core import Span
 from interlock.workflows.documents import Tree, find, list_at, members_at, text_at
-from interlock.workflows.model import FieldPath, Output, Role, ValueType
-from interlock.workflows.platforms.variables import declared, plain_at
+from interlock.workflows.model import FieldPath, Node, Output, Role, ValueType
+from interlock.workflows.platforms.variables import declared, plain_at, word_at
 
 INPUT, OUTPUT, ERROR_OUTPUT = "target", "source", "fail-branch"
 BODY = "body"
@@ -60,6 +60,7 @@ _STANDARD: dict[str, dict[str, ValueType | None]] = {
 CLOSED = _STANDARD.keys() - {"agent", "tool"} | {"start", "code", "variable-aggregator", "variable-assigner"}
 """The types whose every variable the file shows. A plugin may put out more than it says."""
 
+_STRUCTURED = ("structured_output_enabled", "structured_output_switch_on")
 _TYPES = {
     **{each.value: each for each in ValueType},
     **dict.fromkeys(("text-input", "paragraph", "select"), _STRING),
@@ -68,6 +69,22 @@ _TYPES = {
     "file-list": _ARRAY,
     "json_object": _OBJECT,
 }
+
+
+def handles(node: Node) -> list[str]:
+    """Those that it may leave by when it succeeds."""
+    match node.type:
+        case "if-else":
+            return [*(_ids(node, "cases", "case_id") or ["true"]), "false"]
+        case "question-classifier":
+            return _ids(node, "classes", "id") or [OUTPUT]
+        case "human-input":
+            return [*_ids(node, "user_actions", "id"), "__timeout"]
+    return [OUTPUT]
+
+
+def _ids(node: Node, key: str, id_key: str) -> list[str]:
+    return [word_at(each, id_key) for each in list_at(node.config, key)]
 
 
 def outputs(kind: str, data: Tree, title: Span) -> Iterator[Output]:
@@ -92,9 +109,7 @@ def _own(kind: str, data: Tree, title: Span) -> Iterator[Output]:
             yield from _schema(data, "outputs", "children", ())
         case "tool" | "agent":
             yield from _schema(find(data, "output_schema"), "properties", "properties", ())
-        case "llm" if plain_at(data, "structured_output_enabled") or plain_at(
-            data, "structured_output_switch_on"
-        ):
+        case "llm" if any(plain_at(data, key) for key in _STRUCTURED):
             yield Output(("structured_output",), title, _OBJECT)
             schema = find(data, "structured_output", "schema")
             yield from _schema(schema, "properties", "properties", ("structured_output",))

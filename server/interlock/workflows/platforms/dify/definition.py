@@ -1,6 +1,5 @@
 """A Dify DSL file as a graph."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -30,9 +29,17 @@ from interlock.workflows.platforms.dify.catalogue import (
 )
 from interlock.workflows.platforms.dify.references import references
 from interlock.workflows.platforms.reader import malformed
-from interlock.workflows.platforms.variables import by_id, count_at, edge_ends, plain_at, string_at, word_at
+from interlock.workflows.platforms.variables import (
+    by_id,
+    count_at,
+    edge_ends,
+    joining,
+    plain_at,
+    string_at,
+    word_at,
+)
 
-_SETTINGS = {
+_SETTINGS: dict[Setting, list[tuple[str, ...]]] = {
     Setting.MODEL: [("model", "name"), ("agent_parameters", "model", "value", "model")],
     Setting.MAX_TOKENS: [("model", "completion_params", "max_tokens")],
     Setting.MAX_ITERATIONS: [("loop_count",), ("agent_parameters", "maximum_iterations", "value")],
@@ -71,11 +78,9 @@ def read_workflow(document: Document) -> Workflow:
     drawn = [each for each in list_at(graph, "nodes") if text_at(each, "type") != "custom-note"]
     nodes = by_id(map(_node, drawn))
     edges = (*map(_edge, list_at(graph, "edges")), *_ways_in(nodes))
-    incoming = Counter(edge.target for edge in edges)
+    joins = joining(nodes, edges)
     linked = {
-        key: replace(
-            node, name=_name(node, nodes), references=references(node, nodes, joins=incoming[key] > 1)
-        )
+        key: replace(node, name=_name(node, nodes), references=references(node, nodes, joins=key in joins))
         for key, node in nodes.items()
     }
     return Workflow(Platform.DIFY, word_at(root, "app", "name"), document, root, linked, edges)
@@ -106,8 +111,14 @@ def _node(tree: Tree) -> Node:
         outputs=tuple(outputs(kind, data, title)),
         closed=kind in CLOSED,
         required_inputs=() if role in {Role.TRIGGER, Role.OPAQUE} else (INPUT,),
-        parent=word_at(tree, "parentId") or None,
+        parent=_parent(tree),
     )
+
+
+def _parent(tree: Tree) -> str | None:
+    """The engine's field, the editor's, or one of two older ones."""
+    paths = ("data", "container_id"), ("parentId",), ("data", "iteration_id"), ("data", "loop_id")
+    return next(filter(None, (word_at(tree, *path) for path in paths)), None)
 
 
 def _name(node: Node, nodes: dict[str, Node]) -> str:
@@ -138,9 +149,9 @@ def _conditions(data: Tree) -> Iterator[Condition]:
     older = [("true", list_at(data, "conditions")), (OUTPUT, list_at(data, "break_conditions"))]
     for port, conditions in cases or older:
         for each in conditions:
-            yield Condition(
-                port, each, each.get("variable_selector"), each.get("comparison_operator"), each.get("value")
-            )
+            operator = each.get("comparison_operator")
+            equates = text_at(operator) in {"is", "="}
+            yield Condition(port, each, each.get("variable_selector"), operator, each.get("value"), equates)
 
 
 def _handling(role: Role, data: Tree) -> Handling:
@@ -157,14 +168,14 @@ def _handling(role: Role, data: Tree) -> Handling:
 
 
 def _edge(tree: Tree) -> Edge:
-    port = plain_at(tree, "sourceHandle")
-    # YAML reads a bare `true` as a boolean.
-    handle = str(port).lower() if isinstance(port, bool) else word_at(tree, "sourceHandle")
+    handle = word_at(tree, "sourceHandle")
+    if isinstance(bare := plain_at(tree, "sourceHandle"), bool):  # To YAML, a bare `true` is no string.
+        handle = str(bare).lower()
     source, target = edge_ends(tree, "source", "target")
     return Edge(source, target, tree.span, OUTPUT if handle in {"", "success-branch"} else handle, INPUT)
 
 
 def _ways_in(nodes: dict[str, Node]) -> Iterator[Edge]:
     for node in nodes.values():
-        if node.role is Role.LOOP and (start := find(node.config, "start_node_id")) and start.value:
+        if node.role is Role.LOOP and (start := find(node.config, "start_node_id")) and word_at(start):
             yield Edge(node.id, word_at(start), start.span, BODY, INPUT)

@@ -20,18 +20,16 @@ def as_rows(events: list[Any]) -> tuple[list[Row], Row]:
     for event in map(fields, events):
         kind, data = word(event.get("event")), fields(event.get("data"))
         # A loop's own events and its node's events may carry different ids.
-        looping = kind.startswith(_LOOPS) or data.get("node_type") in _LOOPS
-        key = word(data.get("node_id") if looping else data.get("id") or data.get("node_id"))
+        is_loop = kind.startswith(_LOOPS) or data.get("node_type") in _LOOPS
+        key = word(data.get("node_id") if is_loop else data.get("id") or data.get("node_id"))
         row = latest.get(key)
         if kind in _STARTS and (row is None or row["status"] != "running"):
-            rows.append(row := {**data, "status": "running"})
-            latest[key] = row
-        elif kind in _ENDS and row is None:
-            rows.append(latest.setdefault(key, {"status": "succeeded", **data}))
-        elif kind in _ENDS and row is not None:
-            row.update(
-                {"status": "succeeded"}, **{name: each for name, each in data.items() if each is not None}
-            )
+            latest[key] = {**data, "status": "running"}
+            rows.append(latest[key])
+        elif kind in _ENDS:
+            if row is None:
+                rows.append(row := latest.setdefault(key, {}))
+            _finish(row, data)
         elif kind == "node_retry":
             rows.append({**data, "status": "retry"})
         elif kind == "workflow_finished":
@@ -39,3 +37,11 @@ def as_rows(events: list[Any]) -> tuple[list[Row], Row]:
         elif kind == "error" and run.get("status") == "running":
             run = {"status": "failed", "error": event.get("message")}
     return rows, run
+
+
+def _finish(row: Row, data: Row) -> None:
+    """A loop ends with two events, and each knows something that the other does not."""
+    metadata = fields(row.get("execution_metadata")) | fields(data.get("execution_metadata"))
+    row["status"] = "succeeded"
+    row |= {name: each for name, each in data.items() if each is not None}
+    row["execution_metadata"] = metadata

@@ -7,14 +7,14 @@ from dataclasses import replace
 from interlock.workflows.documents import Tree, content, list_at, locate, text_at
 from interlock.workflows.model import Node, Pick, Reference, Role, ValueType
 from interlock.workflows.platforms.dify.catalogue import BODY, OUTPUT
-from interlock.workflows.platforms.dify.code import Use, uses
+from interlock.workflows.platforms.scripts import as_used, is_in_script
 from interlock.workflows.platforms.steps import word
 from interlock.workflows.platforms.variables import (
+    bound,
     dotted,
     enclosing,
     plain_at,
     type_of,
-    unless_misspelt,
     word_at,
 )
 
@@ -37,13 +37,13 @@ def references(node: Node, nodes: Mapping[str, Node], *, joins: bool) -> tuple[R
     """Those that read a node. `joins` says that several edges lead to this one."""
     found = [each for each in written(node) if not _reads_state(each, node, nodes)]
     if node.script:
-        found = list(_as_used(found, node))
+        found = list(as_used(found, node.script))
     if node.role is Role.MERGE:
         found = [replace(each, guarded=True, node_guarded=True) for each in found]
     if node.role is Role.END and joins and len({each.node for each in found}) > 1:
         # One End often serves several branches, and gives null for those that were not taken.
         found = [replace(each, node_guarded=True) for each in found]
-    return tuple(_bound(each, node, nodes[each.node]) if each.node in nodes else each for each in found)
+    return tuple(_bound(each, node, nodes.get(each.node or "")) for each in found)
 
 
 def written(node: Node) -> Iterator[Reference]:
@@ -67,14 +67,13 @@ def _key(tree: Tree) -> str:
 
 def _is_inert(tree: Tree, owner: Tree, node: Node) -> bool:
     """The editor keeps the settings of what has been switched off."""
-    grouped = bool(plain_at(node.config, "advanced_settings", "group_enabled"))
     match _key(tree):
         case key if key in _INERT and owner is node.config:
             return True
         case "variables" if owner is node.config:
-            return grouped or not (node.script or node.role is Role.MERGE)
+            return _is_grouped(node) or not (node.script or node.role is Role.MERGE)
         case "advanced_settings":
-            return not grouped
+            return not _is_grouped(node)
         case "conditions" if owner is node.config:
             return bool(list_at(owner, "cases"))
         case "text" | "jinja2_text" if owner.get("edition_type"):
@@ -86,6 +85,10 @@ def _is_inert(tree: Tree, owner: Tree, node: Node) -> bool:
         case "metadata_filtering_conditions":
             return text_at(owner, "metadata_filtering_mode") != "manual"
     return plain_at(tree, "enabled") is False
+
+
+def _is_grouped(aggregator: Node) -> bool:
+    return bool(plain_at(aggregator.config, "advanced_settings", "group_enabled"))
 
 
 def _is_selector(tree: Tree, owner: Tree, node: Node) -> bool:
@@ -130,53 +133,28 @@ def _reads_state(reference: Reference, reader: Node, nodes: Mapping[str, Node]) 
     if not producer:
         return reference.node in _PSEUDO_NODES
     if producer.type == "loop" and producer.id in {reader.id, *enclosing(reader, nodes)}:
-        return any(output.path == reference.path[:1] for output in producer.outputs) or reference.path == (
-            "index",
-        )
+        return reference.path[:1] in {("index",), *(output.path for output in producer.outputs)}
     return producer.type == "start" and str(reference.path[0]).partition(".")[0] == "sys"
 
 
-def _as_used(variables: list[Reference], node: Node) -> Iterator[Reference]:
-    assert node.script
-    code = node.script.text
-    found = uses(node.script, [each.alias for each in variables])
-    for variable in variables:
-        use = found.get(variable.alias, Use())
-        yield replace(variable, guarded=use.guarded, node_guarded=use.guarded, expects=use.expects)
-        for lookup in use.lookups:
-            yield replace(
-                variable,
-                path=variable.path + lookup.path,
-                span=locate(code, *lookup.place),
-                site=code,
-                path_spans=variable.path_spans + tuple(locate(code, *step) for step in lookup.steps),
-                guarded=lookup.guarded,
-                node_guarded=lookup.guarded,
-                alias="",
-            )
-
-
-def _bound(reference: Reference, reader: Node, producer: Node) -> Reference:
-    first, last = reference.path[:1], reference.path[-1]
-    # A run records a file's attributes under other names than those that selectors use.
-    of_file = reference.path != first and last in _FILE_ATTRIBUTES and type_of(producer, first) is None
-    if (of_file and reference.site is not _code(reader)) or (
-        _is_optional(producer, reference) and not reference.expects
-    ):
+def _bound(reference: Reference, reader: Node, producer: Node | None) -> Reference:
+    if not producer:
+        return reference
+    is_optional = _is_optional(producer, reference) and not reference.expects
+    if is_optional or _is_of_a_file(producer, reference):
         reference = replace(reference, guarded=True)
-    if producer.type == "iteration" and first != ("output",):
+    if producer.type == "iteration" and reference.path[0] != "output":
         reference = replace(reference, port=BODY, pick=Pick.PAIRED)
     elif producer.type == "iteration":
         reference = replace(reference, port=OUTPUT)
-    elif producer.parent == reader.id:  # A loop reads its body after it has started.
-        reference = replace(reference, guarded=True, node_guarded=True, expects=None)
-    elif producer.parent and producer.parent == reader.parent:
-        reference = replace(reference, pick=Pick.PAIRED)
-    return unless_misspelt(reference, producer)
+    return bound(reference, reader, producer)
 
 
-def _code(node: Node) -> Tree | None:
-    return node.script.text if node.script else None
+def _is_of_a_file(producer: Node, reference: Reference) -> bool:
+    """A run records a file's attributes under other names than those that selectors use."""
+    variable, *steps = reference.path
+    is_attribute = bool(steps) and steps[-1] in _FILE_ATTRIBUTES and not is_in_script(reference)
+    return is_attribute and type_of(producer, (variable,)) is None
 
 
 def _is_optional(producer: Node, reference: Reference) -> bool:

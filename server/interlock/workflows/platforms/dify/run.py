@@ -1,15 +1,27 @@
 """A Dify run, from the console's node executions or from the event stream."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from interlock.workflows.documents import list_at, text_at
 from interlock.workflows.model import Failure, Node, OnError, Role, Run, Status, Surfaced, Workflow
-from interlock.workflows.platforms.dify.catalogue import BODY, ERROR_OUTPUT, OUTPUT
+from interlock.workflows.platforms.dify.catalogue import BODY, ERROR_OUTPUT, OUTPUT, ROLES
 from interlock.workflows.platforms.dify.events import EVENTS, Row, as_rows
+from interlock.workflows.platforms.dify.loops import spent_rounds
 from interlock.workflows.platforms.reader import match_nodes
-from interlock.workflows.platforms.steps import Step, explained, fields, linked, unusable, whole, word
+from interlock.workflows.platforms.steps import (
+    Step,
+    decoded,
+    explained,
+    fields,
+    linked,
+    unusable,
+    whole,
+    word,
+)
 from interlock.workflows.platforms.variables import enclosing, word_at
 
 _STATUS = {
@@ -18,6 +30,9 @@ _STATUS = {
     "exception": Status.SUCCEEDED,
     "failed": Status.FAILED,
 }
+# The engine stops such a run as it would for a person.
+_ENGINE_LIMIT = re.compile(r"Maximum execution (?:steps|time) exceeded|Max steps \d+ reached")
+_STORED_AS_TEXT = ("inputs", "process_data", "outputs", "execution_metadata")
 _FIRST_HTTP_ERROR = 400
 _OUT_OF_TOKENS = frozenset({"length", "max_tokens", "max_output_tokens"})
 
@@ -26,44 +41,60 @@ def owns_run(records: list[Any]) -> bool:
     return _is_stream(records) or any("node_type" in row for row in _listed(records)) or _is_summary(records)
 
 
+def unpack(records: list[Any], _: str) -> list[Any]:
+    """Dify's database has these fields as JSON text."""
+    for row in _listed(records):
+        row |= {key: decoded(row[key]) for key in _STORED_AS_TEXT if key in row}
+    return records
+
+
 def read_run(records: list[Any], workflow: Workflow, name: str) -> Run:
+    rows, outcome = _rows(records, name)
+    removed = match_nodes(workflow, name, {_key(row, workflow): _title(row) for row in rows})
+    executions = linked(workflow, _steps(workflow, rows))
+    failures = (each.failure for each in executions if each.failure)
+    thrown = next((each for each in failures if each.surfaced is Surfaced.THROWN), None)
+    said = word(outcome.get("error"))
+    if _ENGINE_LIMIT.search(said):
+        status = Status.FAILED
+    elif "status" in outcome:
+        status = _STATUS.get(word(outcome["status"]), Status.UNFINISHED)
+    elif thrown:
+        status = Status.FAILED
+    elif any(each.status is Status.UNFINISHED for each in executions):
+        status = Status.UNFINISHED
+    else:
+        status = Status.SUCCEEDED
+    failure = explained(Failure(Surfaced.THROWN, said)) if said else thrown
+    return Run(name, status, executions, failure if status is Status.FAILED else None, removed=removed)
+
+
+def _rows(records: list[Any], name: str) -> tuple[list[Row], Row]:
+    """In the order in which they started, and what the file says of the whole run."""
     if _is_stream(records):
-        started = {word(each.get("workflow_run_id")) for each in map(fields, records)} - {""}
-        if len(started) > 1:
-            raise unusable(name, f"holds the events of {len(started)} runs", "keep those of one")
+        runs = {word(each.get("workflow_run_id")) for each in map(fields, records)} - {""}
+        if len(runs) > 1:
+            raise unusable(name, f"holds the events of {len(runs)} runs", "keep those of one")
         rows, outcome = as_rows(records)
     else:
         rows, outcome = sorted(_listed(records), key=_start), fields(fields(records[0]).get("workflow_run"))
     rows = [row for row in rows if word(row.get("node_id"))]
     if not rows:
-        raise unusable(
-            name,
-            "has no node's results",
-            "save Dify's node executions, or the reply to a call with response_mode streaming",
-        )
-    removed = match_nodes(
-        workflow,
-        name,
-        ran={word(row["node_id"]): word(row.get("title")) or word(row["node_id"]) for row in rows},
-    )
-    executions = linked(workflow, _steps(workflow, rows))
-    thrown = next(
-        (each.failure for each in executions if each.failure and each.failure.surfaced is Surfaced.THROWN),
-        None,
-    )
-    if "status" in outcome:
-        status = _STATUS.get(word(outcome["status"]), Status.UNFINISHED)
-    elif thrown:
-        status = Status.FAILED
-    else:
-        status = (
-            Status.UNFINISHED
-            if any(each.status is Status.UNFINISHED for each in executions)
-            else Status.SUCCEEDED
-        )
-    said = word(outcome.get("error"))
-    failure = explained(Failure(Surfaced.THROWN, said)) if said else thrown
-    return Run(name, status, executions, failure if status is Status.FAILED else None, removed=removed)
+        remedy = "save Dify's node executions, or the reply to a call with response_mode streaming"
+        raise unusable(name, "has no node's results", remedy)
+    return rows, outcome
+
+
+def _key(row: Row, workflow: Workflow) -> str:
+    """A copy of an app keeps its ids, so a node of another kind is another node, whatever its id."""
+    key, kind = word(row["node_id"]), word(row.get("node_type"))
+    node = workflow.nodes.get(key)
+    is_other = node and kind in ROLES and ROLES[kind] is not node.role
+    return f"{kind} {key}" if is_other else key
+
+
+def _title(row: Row) -> str:
+    return word(row.get("title")) or word(row["node_id"])
 
 
 def _is_stream(records: list[Any]) -> bool:
@@ -88,23 +119,44 @@ def _start(row: Row) -> tuple[int, int]:
     return whole(row.get("created_at")) or 0, whole(row.get("index")) or 0
 
 
-def _steps(workflow: Workflow, rows: list[Row]) -> Iterator[Step]:
+def _steps(workflow: Workflow, rows: list[Row]) -> list[Step]:
+    steps: list[Step] = []
+    turns: dict[str | None, Counter[str]] = defaultdict(Counter)
+    bodies: dict[str, dict[str, Row]] = {}
+    loops: list[tuple[int, Row, dict[str, Row]]] = []
+    for row, retries in _last_tries(rows):
+        if node := workflow.nodes.get(_key(row, workflow)):
+            turns.pop(node.id, None)
+            round_ = _round(row, turns[node.parent]) if node.parent else None
+            for loop in enclosing(node, workflow.nodes):
+                bodies.get(loop, {})[node.id] = row
+            if node.type == "loop" and row.get("status") == "succeeded":
+                bodies[node.id] = {}
+                loops.append((len(steps), row, bodies[node.id]))
+            steps.append(_step(workflow, node, row, round_, retries))
+    for index, row, body in loops:
+        if limit := spent_rounds(workflow, steps[index].node, row, body):
+            failure = Failure(Surfaced.SWALLOWED, f"reached its limit of {limit} rounds")
+            steps[index] = replace(steps[index], failure=failure)
+    return steps
+
+
+def _last_tries(rows: list[Row]) -> Iterator[tuple[Row, int]]:
+    """A row for each execution, and how many of its tries had failed."""
     retries = Counter(_try(row) for row in rows if row.get("status") == "retry")
     settled = {_try(row) for row in rows if row.get("status") != "retry"}
-    turns: dict[str | None, Counter[str]] = {}
     for row in rows:
-        node = workflow.nodes.get(word(row["node_id"]))
-        if not node or (row.get("status") == "retry" and _try(row) in settled):
-            continue
-        settled.add(_try(row))
-        turns.pop(node.id, None)
-        seen = turns.setdefault(node.parent, Counter())
-        # A run that does not number its rounds is taken to have run them one after another.
-        inferred = max(seen[node.id], max(seen.values(), default=1) - 1)
-        seen[node.id] = inferred + 1
-        numbered = _try(row)[1]
-        round_ = (inferred if numbered is None else numbered) if node.parent else None
-        yield _step(workflow, node, row, round_, retries.pop(_try(row), 0))
+        if row.get("status") != "retry" or _try(row) not in settled:
+            settled.add(_try(row))
+            yield row, retries.pop(_try(row), 0)
+
+
+def _round(row: Row, turns: Counter[str]) -> int:
+    """A run that does not number its rounds is taken to have run them one after another."""
+    node, numbered = _try(row)
+    inferred = max(turns[node], max(turns.values(), default=1) - 1)
+    turns[node] = inferred + 1
+    return inferred if numbered is None else numbered
 
 
 def _try(row: Row) -> tuple[str, int | None]:
@@ -119,10 +171,9 @@ def _step(workflow: Workflow, node: Node, row: Row, round_: int | None, retries:
     failure = _failure(workflow, node, row, outputs)
     reason = outputs.get("finish_reason") or fields(row.get("process_data")).get("finish_reason")
     reply, seconds = outputs.get("text"), row.get("elapsed_time")
-    items = inputs.get("iterator_selector") if node.type == "iteration" else None
-    unrecorded = (status is Status.SUCCEEDED and "outputs" not in row) or (
-        node.type == "iteration" and items is None
-    )
+    rounds = _rounds(node, inputs)
+    is_unrecorded = status is Status.SUCCEEDED and "outputs" not in row
+    is_truncated = bool(row.get("inputs_truncated") or row.get("outputs_truncated"))
     return Step(
         node,
         status,
@@ -130,16 +181,21 @@ def _step(workflow: Workflow, node: Node, row: Row, round_: int | None, retries:
         outputs,
         _port(node, outputs, failure) if status is Status.SUCCEEDED else None,
         round=round_,
-        rounds={BODY: [{"item": each, "index": at} for at, each in enumerate(items)]}
-        if isinstance(items, list)
-        else {},
+        rounds=rounds,
         failure=failure and explained(failure, node),
         retries=retries,
         seconds=seconds if type(seconds) in {int, float} else None,
         reply=reply if isinstance(reply, str) and node.type in {"llm", "agent"} and not failure else None,
         cut_off=word(reason).lower() in _OUT_OF_TOKENS,
-        partial=unrecorded or bool(row.get("inputs_truncated") or row.get("outputs_truncated")),
+        partial=is_unrecorded or is_truncated or (node.type == "iteration" and not rounds),
     )
+
+
+def _rounds(node: Node, inputs: Row) -> dict[str, list[Row]]:
+    items = inputs.get("iterator_selector")
+    if node.type != "iteration" or not isinstance(items, list):
+        return {}
+    return {BODY: [{"item": each, "index": index} for index, each in enumerate(items)]}
 
 
 def _failure(workflow: Workflow, node: Node, row: Row, outputs: Row) -> Failure | None:

@@ -124,7 +124,7 @@ def _is_within(part: Any, whole_: Any) -> bool:
 
 
 def _in_order(workflow: Workflow, run_data: Json) -> list[_Task]:
-    """As they started. An agent that is resumed after each tool is recorded with the time of its last start."""
+    """As they started. An agent, which is resumed after each tool, is recorded with its last start."""
     tasks = [
         _Task(
             node,
