@@ -1,35 +1,24 @@
 /** Tells the server which recordings and spans are open. It reads them itself, since they may be huge. */
 
 import { basename } from "node:path";
-import {
-  type CodeActionProvider,
-  type CodeLensProvider,
-  Disposable,
-  EventEmitter,
-  languages,
-  TabInputText,
-  type Uri,
-  window,
-  workspace,
-} from "vscode";
-import { CodeActionRequest, CodeLensRequest } from "vscode-languageclient/node";
+import { Disposable, TabInputText, type Uri, window, workspace } from "vscode";
 import { headline } from "./log";
 import { auditRequest, runsNotification } from "./messages";
+import { Relay } from "./relay";
 import { holdsRuns } from "./runs";
 import type { Connection } from "./server/connection";
 
-export class Audits implements Disposable, CodeLensProvider, CodeActionProvider {
+export class Audits implements Disposable {
   private readonly open = new Set<string>();
-  private readonly changes = new EventEmitter<void>();
+  private readonly relay = new Relay({
+    has: (file) => this.has(file),
+    client: () => this.connection.ready(),
+  });
   private readonly services: Disposable;
-  readonly onDidChangeCodeLenses = this.changes.event;
 
   constructor(private readonly connection: Connection) {
     this.services = Disposable.from(
-      this.changes,
-      languages.registerCodeLensProvider({ scheme: "file" }, this),
-      languages.registerCodeActionsProvider({ scheme: "file" }, this),
-      languages.onDidChangeDiagnostics(({ uris }) => uris.some(this.has) && this.changes.fire()),
+      this.relay,
       window.tabGroups.onDidChangeTabs(() => this.followTabs()),
       workspace.onDidGrantWorkspaceTrust(() => this.followTabs()),
       connection.onRunning(() => this.open.size && this.announce()),
@@ -46,23 +35,6 @@ export class Audits implements Disposable, CodeLensProvider, CodeActionProvider 
     if (!violation) void window.showInformationMessage(headline(`${basename(file.fsPath)}: ${summary}`));
     return violation;
   }
-
-  provideCodeLenses: CodeLensProvider["provideCodeLenses"] = async ({ uri }, token) => {
-    const client = this.has(uri) && (await this.connection.ready());
-    if (!client) return [];
-    const params = { textDocument: { uri: uri.toString() } };
-    const lenses = await client.sendRequest(CodeLensRequest.type, params, token);
-    return client.protocol2CodeConverter.asCodeLenses(lenses, token);
-  };
-
-  provideCodeActions: CodeActionProvider["provideCodeActions"] = async ({ uri }, selection, _, token) => {
-    const client = this.has(uri) && (await this.connection.ready());
-    if (!client) return [];
-    const range = client.code2ProtocolConverter.asRange(selection);
-    const params = { textDocument: { uri: uri.toString() }, range, context: { diagnostics: [] } };
-    const actions = await client.sendRequest(CodeActionRequest.type, params, token);
-    return client.protocol2CodeConverter.asCodeActionResult(actions ?? [], token);
-  };
 
   dispose(): void {
     this.services.dispose();
@@ -84,7 +56,7 @@ export class Audits implements Disposable, CodeLensProvider, CodeActionProvider 
   private async announce(): Promise<void> {
     const client = await this.connection.ready();
     await client?.sendNotification(runsNotification, { uris: [...this.open] });
-    this.changes.fire();
+    this.relay.refresh();
   }
 }
 

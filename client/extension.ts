@@ -12,10 +12,13 @@ import { Installer } from "./server/installer";
 import { SECTION } from "./settings";
 import { registerSnippets } from "./snippets";
 import { StatusItem } from "./status";
-import { RecordingPanel } from "./views/recording";
+import { Recordings } from "./views/recording";
+import { RunPanel } from "./views/run";
 import { StressPanel } from "./views/stress";
 import { TopologyPanel } from "./views/topology";
 import { TracePanel } from "./views/trace";
+import { Diagnoses } from "./workflows/diagnoses";
+import { WorkflowDocuments } from "./workflows/documents";
 import { isOurs, watchWorkspaces } from "./workspaces";
 
 let stopServer: (() => Promise<void>) | undefined;
@@ -24,22 +27,22 @@ export function activate(context: ExtensionContext): void {
   const connection = new Connection(new Installer(context), context.secrets);
   const review = new Review();
   const traces = new TracePanel(connection, context.extensionUri);
-  const recordings = new RecordingPanel(connection, context.extensionUri);
+  const runs = new RunPanel(context.extensionUri);
+  const recordings = new Recordings(connection, runs);
+  const workflows = new WorkflowDocuments(connection);
+  const diagnoses = new Diagnoses(connection, workflows, runs);
   const audits = new Audits(connection);
   const topologies = new TopologyPanel(connection, context.extensionUri);
   const stress = new StressPanel(connection, context.extensionUri);
+  const parts = { traces, recordings, audits, workflows, diagnoses, topologies, stress, review };
   stopServer = () => connection.stop();
 
   context.subscriptions.push(
     log,
     new StatusItem(connection),
-    traces,
-    recordings,
-    audits,
-    topologies,
-    stress,
-    review,
-    registerCommands(connection, traces, recordings, audits, topologies, stress, review, context.secrets),
+    runs,
+    ...Object.values(parts),
+    registerCommands(connection, parts, context.secrets),
     registerMcpServer(connection),
     registerSnippets(),
     watchWorkspaces(() => void claimOpenFiles(connection)),

@@ -1,4 +1,4 @@
-/** The requests that call Claude. None of them carries the key. */
+/** The requests that may call Claude. None of them carries the key. */
 
 import { RequestType, type WorkspaceEdit } from "vscode-languageclient/node";
 
@@ -10,10 +10,15 @@ export interface Reply {
 }
 
 export const repairRequest = new RequestType<
-  { uri: string },
+  { uri: string; finding: number },
   Reply & { title: string | null; edit: WorkspaceEdit | null },
   void
 >("interlock/repair");
+export const diagnoseRequest = new RequestType<
+  { uri: string; run: string | null; task?: string; claude?: boolean },
+  Reply,
+  void
+>("interlock/diagnose");
 export const designRequest = new RequestType<
   { description: string; folder: string },
   Reply & { finished: boolean; uri: string | null },

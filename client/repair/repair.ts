@@ -3,14 +3,21 @@
 import type { Uri } from "vscode";
 import { headline } from "../log";
 import type { Connection } from "../server/connection";
+import { folderOf } from "../workspaces";
 import { ask, showSetback, withCost } from "./asking";
 import { repairRequest } from "./messages";
 import type { Review } from "./review";
 import { applyFix, takeSnapshot } from "./snapshot";
 
-export async function repairWithClaude(connection: Connection, review: Review, file: Uri): Promise<void> {
+export async function repairWithClaude(
+  connection: Connection,
+  review: Review,
+  file: Uri,
+  finding = 0,
+): Promise<void> {
   const snapshot = await takeSnapshot(file);
-  const answer = await ask(connection, "Repair with Claude", repairRequest, { uri: file.toString() });
+  const title = folderOf(file) ? "Repair with Claude" : "Fix with Claude";
+  const answer = await ask(connection, title, repairRequest, { uri: file.toString(), finding });
   if (!answer) return;
   const edit = await (await connection.ready())?.protocol2CodeConverter.asWorkspaceEdit(answer.edit);
   if (!edit) return showSetback(answer);

@@ -1,18 +1,28 @@
 /** VS Code drops the versions of an edit, so the text that it was made for is compared instead. */
 
 import { readFile } from "node:fs/promises";
-import { Uri, type WorkspaceEdit, window, workspace } from "vscode";
+import {
+  type CodeAction,
+  type Command,
+  type ProviderResult,
+  Uri,
+  type WorkspaceEdit,
+  window,
+  workspace,
+} from "vscode";
 import type { Middleware } from "vscode-languageclient/node";
-import { CFG, PROTOCOL, TOPOLOGY } from "../workspaces";
+import { CFG, folderOf, PROTOCOL, TOPOLOGY } from "../workspaces";
 
-/** A workspace's three files, as the user saw them at one moment. */
+/** A workspace's three files, or any other one, as the user saw them at one moment. */
 export interface Snapshot {
   file: Uri;
   texts: (string | undefined)[];
 }
 
 export async function takeSnapshot(file: Uri): Promise<Snapshot> {
-  const files = [TOPOLOGY, PROTOCOL, CFG].map((name) => Uri.joinPath(file, "..", name));
+  const files = folderOf(file)
+    ? [TOPOLOGY, PROTOCOL, CFG].map((name) => Uri.joinPath(file, "..", name))
+    : [file];
   return { file, texts: await Promise.all(files.map(textOf)) };
 }
 
@@ -25,22 +35,27 @@ export async function applyFix(edit: WorkspaceEdit, { file, texts }: Snapshot): 
   }
 }
 
+type Actions = (CodeAction | Command)[] | null | undefined;
+
 /** A file can change while the light bulb's menu is open, so its edits go through `applyFix` too. */
+export async function guarded(file: Uri, offer: () => ProviderResult<Actions>): Promise<Actions> {
+  const snapshot = await takeSnapshot(file);
+  const actions = await offer();
+  for (const action of actions ?? []) {
+    if (!("edit" in action) || !action.edit) continue;
+    action.command = {
+      title: action.title,
+      command: "interlock.applyFix",
+      arguments: [action.edit, snapshot],
+    };
+    action.edit = undefined;
+  }
+  return actions;
+}
+
 export const guardQuickFixes: Middleware = {
-  async provideCodeActions(document, range, context, token, next) {
-    const snapshot = await takeSnapshot(document.uri);
-    const actions = await next(document, range, context, token);
-    for (const action of actions ?? []) {
-      if (!("edit" in action) || !action.edit) continue;
-      action.command = {
-        title: action.title,
-        command: "interlock.applyFix",
-        arguments: [action.edit, snapshot],
-      };
-      action.edit = undefined;
-    }
-    return actions;
-  },
+  provideCodeActions: (document, range, context, token, next) =>
+    guarded(document.uri, () => next(document, range, context, token)),
 };
 
 /** Opening a file changes its byte order mark and line endings, which moves no edit. */

@@ -4,6 +4,7 @@ import {
   Disposable,
   OverviewRulerLane,
   Range,
+  Selection,
   type TextEditor,
   TextEditorRevealType,
   ThemeColor,
@@ -25,7 +26,7 @@ export async function reveal(file: Uri, place: Place, viewColumn: ViewColumn | u
   const elsewhere = viewColumn === ViewColumn.One ? ViewColumn.Two : ViewColumn.One;
   await window.showTextDocument(target, {
     viewColumn: (shown ?? sibling)?.viewColumn ?? elsewhere,
-    selection: startOf(place),
+    selection: rangeOf(place),
     preserveFocus: true,
     preview: false,
   });
@@ -47,11 +48,17 @@ export class Pointer implements Disposable {
   private readonly watcher = window.onDidChangeVisibleTextEditors(() => this.paint());
   private target: { file: Uri; focus: Focus } | undefined;
 
-  point(file: Uri, focus: Focus): void {
+  /** Unless it may `move`, the selection and the scrolling stay as the user has them. */
+  point(file: Uri, focus: Focus, { move = true } = {}): void {
     this.target = { file, focus };
     this.paint();
+    if (!move) return;
     const places = [focus.current ?? [], focus.marks.map(({ at }) => at)].flat();
     for (const editor of window.visibleTextEditors) {
+      if (focus.current?.range && shows(editor, file, focus.current)) {
+        const { start, end } = rangeOf(focus.current);
+        editor.selection = new Selection(start, end);
+      }
       scrollTo(
         editor,
         places.filter((place) => shows(editor, file, place)),
@@ -72,7 +79,7 @@ export class Pointer implements Disposable {
     const { file, focus } = this.target ?? {};
     for (const editor of window.visibleTextEditors) {
       const here = (place: Place) => file !== undefined && shows(editor, file, place);
-      const current = focus?.current && here(focus.current) ? [startOf(focus.current)] : [];
+      const current = focus?.current && here(focus.current) ? [rangeOf(focus.current)] : [];
       editor.setDecorations(this.current, current);
       for (const type of [this.free, this.stuck]) {
         const marks = focus?.marks.filter(({ at, stuck }) => here(at) && stuck === (type === this.stuck));
@@ -105,9 +112,9 @@ function scrollTo(editor: TextEditor, [first, ...others]: Place[]): void {
     (sum, { start, end }) => sum + end.line - start.line,
     -MARGIN_LINES,
   );
-  let range = startOf(first);
+  let range = rangeOf(first);
   for (const place of others) {
-    const wider = range.union(startOf(place));
+    const wider = range.union(rangeOf(place));
     if (wider.end.line - wider.start.line < room) range = wider;
   }
   editor.revealRange(range, TextEditorRevealType.InCenterIfOutsideViewport);
@@ -118,6 +125,7 @@ function shows({ document }: TextEditor, file: Uri, place: Place): boolean {
   return isThatFile && place.line <= document.lineCount;
 }
 
-function startOf({ line }: Place): Range {
-  return new Range(line - 1, 0, line - 1, 0);
+function rangeOf({ line, range }: Place): Range {
+  if (!range) return new Range(line - 1, 0, line - 1, 0);
+  return new Range(range.start.line, range.start.character, range.end.line, range.end.character);
 }

@@ -170,6 +170,6 @@ testWithModel("fixes come from the search and from Claude", async ({ machine, vs
 
   await test.step("VS Code starts the MCP server, and finds its tools", async () => {
     await page.keyboard.press("F9");
-    await expect(page.locator(".output-view")).toContainText(/Discovered\s5\stools/);
+    await expect(page.locator(".output-view")).toContainText(/Discovered\s6\stools/);
   });
 });

@@ -9,6 +9,7 @@ from mcp import Client, StdioServerParameters
 from interlock.repair.saving import save_new
 from tests.claude_replies import DROPS_A_LOCK, GOOD, STILL_STUCK, contents, copy_of_review
 from tests.cli.processes import is_alive, jvms
+from tests.lsp.flows import MENDED, definition, lay_out
 from tests.runtime.recording.runs import SALE, recorded
 from tests.workspaces import workspace
 
@@ -38,10 +39,12 @@ async def test_an_agent_checks_repairs_patches_and_scaffolds(tmp_path):
             "judge_patch": False,
             "scaffold": False,
             "audit": True,
+            "diagnose_workflow": False,
         }
         await check_and_repair(client, copy_of_review(tmp_path / "searched"))
         await judge_patches(client, copy_of_review(tmp_path / "patched"))
         await scaffold(client, tmp_path)
+        await diagnose(client, *lay_out(tmp_path))
         audited = await client.call_tool("audit", {"file": str(recorded(tmp_path / "run.jsonl", SALE))})
         assert audited.structured_content["results"][0]["verdict"] == "clean"
 
@@ -78,6 +81,22 @@ async def scaffold(client, folder):
     assert "TODO" in (await call(client, "scaffold", folder))["diff"]
     assert not (folder / "Protocol.tla").exists()
     assert (await call(client, "scaffold", folder, write=True))["written"] == ["Protocol.tla", "Protocol.cfg"]
+
+
+async def diagnose(client, flow, run):
+    async def result(**arguments):
+        answer = await client.call_tool("diagnose_workflow", {"workflow": str(flow), **arguments})
+        assert not answer.is_error, answer.content
+        assert "hunter2" not in answer.model_dump_json()
+        return answer.structured_content["results"][0]
+
+    assert (await result())["verdict"] == "clean"
+    assert (await result(run=f"{run}.gone"))["verdict"] == "invalid"
+    found = await result(run=str(run))
+    assert (found["findings"][0]["node"], found["patch"]["standing"]) == ("Address", "assessed, not run")
+    assert flow.read_text(encoding="utf-8") == definition()
+    assert (await result(run=str(run), write=True))["written"]
+    assert flow.read_text(encoding="utf-8") == definition(MENDED)
 
 
 async def test_a_long_check_reports_progress_blocks_nothing_and_can_be_cancelled(tmp_path):

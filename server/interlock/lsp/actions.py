@@ -7,7 +7,7 @@ from lsprotocol import types
 
 from interlock.core import Edit, Finding, Fix, Span
 from interlock.lsp.diagnostics import diagnostic
-from interlock.lsp.folder import Folder
+from interlock.lsp.folder import Files
 
 
 def selected(findings: Iterable[Finding], name: str, selection: types.Range) -> list[Finding]:
@@ -16,7 +16,7 @@ def selected(findings: Iterable[Finding], name: str, selection: types.Range) -> 
 
 
 def quick_fixes(
-    findings: Iterable[Finding], folder: Folder, *, versioned: bool, outranked: bool
+    findings: Iterable[Finding], folder: Files, *, versioned: bool, outranked: bool
 ) -> Iterator[types.CodeAction]:
     """If they are `outranked`, none is preferred."""
     sharing: dict[Fix, list[Finding]] = defaultdict(list)
@@ -40,7 +40,7 @@ def _is_selected(span: Span, name: str, selection: types.Range) -> bool:
     return span.source.name == name and on_its_lines
 
 
-def workspace_edit(edits: Iterable[Edit], folder: Folder, *, versioned: bool) -> types.WorkspaceEdit:
+def workspace_edit(edits: Iterable[Edit], folder: Files, *, versioned: bool) -> types.WorkspaceEdit:
     """With versions, a client refuses the edit once the text has moved on; not every client knows them."""
     by_file = defaultdict(list)
     for edit in edits:

@@ -8,10 +8,12 @@ from interlock.lsp.capabilities import client_supports
 from interlock.lsp.folder import file_path
 from interlock.lsp.repairs.offers import ask_claude, verified_fixes
 from interlock.lsp.server import Server
+from interlock.lsp.workflows import offers as workflows
 
 
 async def code_actions(server: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
-    return [*await _fixes(server, params), *views.code_actions(server, params)]
+    fixes = [*await _fixes(server, params), *await workflows.code_actions(server, params)]
+    return [*fixes, *views.code_actions(server, params)]
 
 
 async def _fixes(server: Server, params: types.CodeActionParams) -> list[types.CodeAction]:

@@ -34,6 +34,7 @@ class Job(Enum):
     STRESS = auto()
     PROMPTS = auto()
     AUDIT = auto()
+    DIAGNOSIS = auto()
 
     @property
     def engine(self) -> Engine:
@@ -86,6 +87,9 @@ class Checker:
 
 
 async def lint_in_thread(workspace: Workspace) -> tuple[Finding, ...]:
+    return await run_in_thread(lambda _: analyse(workspace).findings)
+
+
+async def run_in_thread(work: Callable[[Control], _T]) -> _T:
     """For a server that may start no process."""
-    analysis = await asyncio.get_running_loop().run_in_executor(_LINT_THREADS, analyse, workspace)
-    return analysis.findings
+    return await asyncio.get_running_loop().run_in_executor(_LINT_THREADS, work, Control())

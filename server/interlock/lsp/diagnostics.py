@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from lsprotocol import types
 
 from interlock.core import Code, Finding, Note, Severity
-from interlock.lsp.folder import FILES, Folder
+from interlock.lsp.folder import FILES, Files, Folder
 from interlock.report import full_message, numbered, other_places
 
 SOURCE = "interlock"
@@ -33,7 +33,7 @@ def diagnostics_by_file(findings: Sequence[Finding], folder: Folder) -> dict[str
     return by_file
 
 
-def diagnostic(finding: Finding, folder: Folder) -> types.Diagnostic:
+def diagnostic(finding: Finding, folder: Files) -> types.Diagnostic:
     related = [
         types.DiagnosticRelatedInformation(folder.location(note.span), note.text)
         for note in (*_last_steps(finding), *other_places(finding))

@@ -21,6 +21,7 @@ def create_server() -> MCPServer[None]:
         (tools.judge_patch, _MAY_WRITE, f"\n\n{GATE_RULES}"),
         (tools.scaffold, _MAY_WRITE, ""),
         (tools.audit, _READS, ""),
+        (tools.diagnose_workflow, _MAY_WRITE, ""),
     ):
         server.add_tool(tool, description=cleandoc(tool.__doc__ or "") + more, annotations=annotations)
     return server

@@ -21,6 +21,7 @@ from interlock.repair.gate import Gate, Stage
 from interlock.repair.mending import mend, result_json
 from interlock.repair.saving import save, sources_of
 from interlock.report.json_report import Json
+from interlock.workflows.files import examine
 
 Where = Annotated[str, Field(description="The absolute path of the folder that holds ir.json.")]
 Write = Annotated[bool, Field(description="Whether to change the files. If false, you only get the diff.")]
@@ -120,6 +121,29 @@ async def audit(
     return await in_thread(work, context)
 
 
+async def diagnose_workflow(
+    workflow: Annotated[str, Field(description="The absolute path of an n8n, Dify or Coze export.")],
+    context: Context,
+    run: Annotated[str, Field(description="The absolute path of the file of one of its runs.")] = "",
+    task: Annotated[str, Field(description="What the workflow should do, in a sentence or two.")] = "",
+    write: Write = False,
+) -> Json:
+    """Find the node at fault in a run of an n8n, Dify or Coze workflow, and patch it if a rule can.
+
+    The node that throws is often not the one at fault, and a run that ends in success may hide an error.
+    `verdict` is violated, clean or invalid. Findings come most suspect first, each with its `node`, `cause`,
+    and `notes` that lead to the harm. With no run, there are only warnings from the definition. A patch is
+    assessed, not run: run the workflow again to be sure. It executes nothing and calls no model. Credentials
+    are masked as •, so never copy a mask into the file.
+    """
+
+    def work(control: Control) -> Json:
+        files = _expanded(workflow), _expanded(run) if run else None
+        return examine(*files, task=task, write=write, control=control).as_json()
+
+    return await in_thread(work, context)
+
+
 def _judged(folder: Path, edits: list[TextEdit], write: bool, control: Control) -> Json:
     old = protocol.read_workspace(folder)
     answer: Json = {"accepted": False, "stage": Stage.APPLIES, "diff": "", "after": None, "written": []}
@@ -139,9 +163,13 @@ def _judged(folder: Path, edits: list[TextEdit], write: bool, control: Control) 
     return answer
 
 
-def _folder(path: str) -> Path:
+def _expanded(path: str) -> Path:
     # Unlike Path's method, this does not raise on an unknown user.
-    place = Path(os.path.expanduser(path))  # noqa: PTH111
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def _folder(path: str) -> Path:
+    place = _expanded(path)
     if folder := protocol.workspace_folder(place):
         return folder
     problem = f"has no {protocol.TOPOLOGY_FILE}" if os.path.lexists(place) else "does not exist"

@@ -1,17 +1,16 @@
 """The messages by which a client says which runs are open, and asks for a violation's trace."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from pygls.exceptions import JsonRpcInvalidParams
-from pygls.uris import from_fs_path, to_fs_path
+from pygls.uris import from_fs_path
 
 from interlock.core import Verdict
 from interlock.lsp.audits.home import holds_runs
 from interlock.lsp.audits.watch import Watch
 from interlock.lsp.audits.work import Mark
-from interlock.lsp.folder import file_path
+from interlock.lsp.folder import file_path, path_of
 from interlock.lsp.server import Server
 from interlock.lsp.views.requests import RefusalError, answering, files_json
 from interlock.protocol import TOPOLOGY_FILE
@@ -39,7 +38,7 @@ def edited(server: Server, uri: str) -> None:
 
 
 def closed(server: Server, uri: str) -> None:
-    if (file := _file(uri)) in server.audits:
+    if (file := path_of(uri)) in server.audits:
         server.audits.pop(file).stop()
     edited(server, uri)
 
@@ -48,7 +47,7 @@ def _runs(server: Server, params: Any) -> None:
     uris = getattr(params, "uris", None)
     if not isinstance(uris, list) or not all(isinstance(uri, str) for uri in uris):
         raise JsonRpcInvalidParams("uris must be a list of strings")
-    for file in server.audits.keys() - map(_file, [*uris, *server.workspace.text_documents]):
+    for file in server.audits.keys() - map(path_of, [*uris, *server.workspace.text_documents]):
         server.audits.pop(file).stop()
     for uri in uris:
         _watch(server, uri)
@@ -58,7 +57,7 @@ async def _audit(server: Server, params: Any) -> dict[str, Any]:
     uri, key = getattr(params, "uri", None), getattr(params, "violation", None)
     if server.checker is None:
         raise RefusalError("A protocol is only linted here, so its runs cannot be audited.")
-    if not isinstance(uri, str) or not (watch := server.audits.get(_file(uri))):
+    if not isinstance(uri, str) or not (watch := server.audits.get(path_of(uri))):
         raise JsonRpcInvalidParams(f"uri must name an open file of runs, or one that {RUNS} has listed")
     if key is None:
         watch.refresh()
@@ -88,10 +87,6 @@ def _view(watch: Watch, mark: Mark) -> dict[str, Any]:
 
 
 def _watch(server: Server, uri: str) -> None:
-    file = _file(uri)
+    file = path_of(uri)
     if server.checker and file.is_absolute() and file not in server.audits and not file_path(uri):
         server.audits[file] = Watch(server, server.checker, server.board, file, uri)
-
-
-def _file(uri: str) -> Path:
-    return Path(to_fs_path(uri) or "")

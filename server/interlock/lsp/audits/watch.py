@@ -19,6 +19,7 @@ from interlock.lsp.checker import Checker, Job
 from interlock.lsp.folder import Folder
 from interlock.lsp.inquiry import failure
 from interlock.lsp.progress import ProgressBar
+from interlock.lsp.stamp import Stamp, stamp_of
 from interlock.protocol import Workspace
 
 TYPING_PAUSE = 0.3
@@ -35,7 +36,7 @@ class Watch:
         self.placed: list[Placed] = []
         self._home: Path | None = None
         # What the latest audit began with.
-        self._stamp: tuple[int, int] | None = None
+        self._stamp: Stamp = None
         self._rules: Source | None = None
         self._settled = asyncio.Event()
         self._task = asyncio.create_task(self._follow(0))
@@ -97,7 +98,7 @@ class Watch:
                 await asyncio.sleep(POLL)
 
     async def _audit(self) -> Audited:
-        self._stamp = _stamp(self.file)
+        self._stamp = stamp_of(self.file)
         bar = ProgressBar(self._server, f"Auditing {self.file.name}", self.stop)
         try:
             self._home = await self._checker.run(Job.AUDIT, partial(home_of, self.file))
@@ -110,7 +111,7 @@ class Watch:
             bar.close()
 
     def _has_changed(self) -> bool:
-        return (_stamp(self.file), self._present_rules()) != (self._stamp, self._rules)
+        return (stamp_of(self.file), self._present_rules()) != (self._stamp, self._rules)
 
     def _present_rules(self) -> Source | None:
         return workspace.topology if (workspace := self.workspace()) else None
@@ -124,10 +125,3 @@ class Watch:
                 self._board.post(self, uri, [each.diagnostic for each in placed if each.uri == uri])
             if client_supports(self._server, "workspace.code_lens.refresh_support"):
                 self._server.workspace_code_lens_refresh(None)
-
-
-def _stamp(file: Path) -> tuple[int, int] | None:
-    with suppress(OSError):
-        status = file.stat()
-        return status.st_size, status.st_mtime_ns
-    return None

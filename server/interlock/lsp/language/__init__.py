@@ -13,7 +13,6 @@ def register(server: Server) -> None:
     server.feature(types.TEXT_DOCUMENT_SIGNATURE_HELP, signature)(writing.signature_help)
     server.feature(types.TEXT_DOCUMENT_PREPARE_RENAME)(writing.prepare_rename)
     server.feature(types.TEXT_DOCUMENT_RENAME)(writing.rename)
-    server.feature(types.TEXT_DOCUMENT_HOVER)(reading.hover)
     server.feature(types.TEXT_DOCUMENT_DEFINITION)(reading.definition)
     server.feature(types.TEXT_DOCUMENT_REFERENCES)(reading.references)
     server.feature(types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT)(reading.highlights)

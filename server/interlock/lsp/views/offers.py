@@ -16,7 +16,7 @@ _TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
 _FEATURE = "interlockViews"
 
 
-def code_lenses(server: Server, params: types.CodeLensParams) -> list[types.CodeLens]:
+async def code_lenses(server: Server, params: types.CodeLensParams) -> list[types.CodeLens]:
     uri = params.text_document.uri
     if not client_has(server, _FEATURE):
         return []

@@ -45,17 +45,24 @@ def workspace_of(server: Server, params: Any) -> Workspace:
     return workspace
 
 
+def finding_of(params: Any) -> int:
+    index = getattr(params, "finding", 0)
+    if not isinstance(index, int) or index < 0:
+        raise JsonRpcInvalidParams("finding must be a whole number from 0")
+    return index
+
+
 def revision_of(workspace: Workspace) -> str:
     """Names the text of all three files."""
-    return _digest((workspace.topology, workspace.spec, workspace.config))
+    return digest((workspace.topology, workspace.spec, workspace.config))
 
 
 def files_json(sources: Sequence[Source]) -> dict[str, Any]:
     """Texts that a trace points into, for when they are not those of any workspace."""
     files = [{"name": source.name, "text": source.text} for source in sources]
-    return {"revision": _digest(sources), "files": files}
+    return {"revision": digest(sources), "files": files}
 
 
-def _digest(sources: Sequence[Source | None]) -> str:
+def digest(sources: Sequence[Source | None]) -> str:
     texts = [source and source.text for source in sources]
     return sha256(ascii(texts).encode()).hexdigest()[:16]

@@ -10,7 +10,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 from interlock.check import walk as walks
 from interlock.core import Control, Finding
 from interlock.lsp.server import Server
-from interlock.lsp.views.requests import RefusalError, revision_of, workspace_of
+from interlock.lsp.views.requests import RefusalError, finding_of, revision_of, workspace_of
 from interlock.protocol import Workspace, analyse
 from interlock.report import Caption, Tone, caption_of, place_json, trace_json
 from interlock.semantics import Machine
@@ -26,10 +26,7 @@ def traced_findings(server: Server, uri: str) -> list[Finding]:
 
 
 async def trace(server: Server, params: Any) -> dict[str, Any]:
-    index = getattr(params, "finding", 0)
-    if not isinstance(index, int) or index < 0:
-        raise JsonRpcInvalidParams("finding must be a whole number from 0")
-    revision = revision_of(workspace_of(server, params))
+    index, revision = finding_of(params), revision_of(workspace_of(server, params))
     for finding in traced_findings(server, params.uri)[index:]:
         assert finding.trace
         shown = trace_json(finding.trace, caption_of(finding))
