@@ -1,7 +1,7 @@
 """Runs that list what each node took and gave, but not which node led to which: Dify's and Coze's."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -92,6 +92,35 @@ def _follows(workflow: Workflow, edge: Edge, left: Place) -> bool:
     source = workflow.nodes[edge.source]
     chooses = source.role is Role.BRANCH or source.handling.error_port in {left.port, edge.source_port}
     return left.port == edge.source_port or not chooses
+
+
+def passed_over(workflow: Workflow, executions: Sequence[Execution]) -> frozenset[str]:
+    """The nodes outside loops that have no record, although the run took an edge to them."""
+    ran = {each.node for each in executions}
+    missing: set[str] = set()
+    for execution in executions:
+        node, edges = workflow.nodes[execution.node], workflow.edges_from(execution.node)
+        # Where a record does not say which way a branch went, its port is a guess.
+        is_guess = node.role is Role.BRANCH and (execution.partial or any(e.target in ran for e in edges))
+        if not (node.parent or is_guess):
+            missing.update(edge.target for edge in edges if edge.source_port in execution.outputs)
+    return frozenset(key for key in missing - ran if key in workflow.nodes and not workflow.nodes[key].parent)
+
+
+def is_underway(workflow: Workflow, executions: Sequence[Execution]) -> bool:
+    """A node has not ended. One in a loop does not count: a loop may end without waiting for it."""
+    return any(
+        each.status is Status.UNFINISHED and not workflow.nodes[each.node].parent for each in executions
+    )
+
+
+def entries(value: Any, key: str, name: str) -> list[dict[str, Any]]:
+    """A list of nodes' records. Raises FindingError if one has no id under `key`."""
+    listed = value if isinstance(value, list) else []
+    for number, each in enumerate(listed, 1):
+        if not (isinstance(each, dict) and word(each.get(key))):
+            raise unusable(name, f"has no {key} in entry {number} of its nodes", "save it again, unchanged")
+    return listed
 
 
 def explained(failure: Failure, node: Node | None = None) -> Failure:

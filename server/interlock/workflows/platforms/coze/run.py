@@ -11,9 +11,12 @@ from interlock.workflows.platforms.reader import match_nodes
 from interlock.workflows.platforms.steps import (
     Step,
     decoded,
+    entries,
     explained,
     fields,
+    is_underway,
     linked,
+    passed_over,
     unusable,
     whole,
     word,
@@ -49,9 +52,8 @@ def unpack(records: list[Any], _: str) -> list[Any]:
 
 def read_run(records: list[Any], workflow: Workflow, name: str) -> Run:
     process = _process(records)
-    results = {
-        word(each.get("nodeId")): each for each in _results(process.get("nodeResults")) if _has_run(each)
-    }
+    listed = entries(process.get("nodeResults"), "nodeId", name)
+    results = {word(each["nodeId"]): each for each in listed if _has_run(each)}
     if not results:
         why = "is from Coze's public API, which gives" if _is_public(records) else "has"
         raise unusable(
@@ -62,13 +64,13 @@ def read_run(records: list[Any], workflow: Workflow, name: str) -> Run:
     )
     executions = linked(workflow, _steps(workflow, results))
     status = _RUN_STATUS.get(word(process.get("executeStatus")), Status.UNFINISHED)
-    reasons = [
-        process.get("reason"),
-        *(each.get("errorInfo") for each in _results(process.get("nodeResults"))),
-    ]
+    if status is Status.SUCCEEDED and is_underway(workflow, executions):
+        status = Status.UNFINISHED
+    reasons = [process.get("reason"), *(each.get("errorInfo") for each in listed)]
     reason = next(filter(None, map(word, reasons)), "Coze gives no reason")
     failure = explained(Failure(Surfaced.THROWN, reason)) if status is Status.FAILED else None
-    return Run(name, status, executions, failure, removed=removed)
+    added = passed_over(workflow, executions) if status is Status.SUCCEEDED else frozenset()
+    return Run(name, status, executions, failure, edited=added, removed=removed)
 
 
 def _process(records: list[Any]) -> Result:

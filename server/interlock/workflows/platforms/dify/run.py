@@ -15,9 +15,12 @@ from interlock.workflows.platforms.reader import match_nodes
 from interlock.workflows.platforms.steps import (
     Step,
     decoded,
+    entries,
     explained,
     fields,
+    is_underway,
     linked,
+    passed_over,
     unusable,
     whole,
     word,
@@ -54,19 +57,24 @@ def read_run(records: list[Any], workflow: Workflow, name: str) -> Run:
     executions = linked(workflow, _steps(workflow, rows))
     failures = (each.failure for each in executions if each.failure)
     thrown = next((each for each in failures if each.surfaced is Surfaced.THROWN), None)
-    said = word(outcome.get("error"))
+    said, missing = word(outcome.get("error")), passed_over(workflow, executions)
     if _ENGINE_LIMIT.search(said):
         status = Status.FAILED
     elif "status" in outcome:
         status = _STATUS.get(word(outcome["status"]), Status.UNFINISHED)
-    elif thrown:
-        status = Status.FAILED
-    elif any(each.status is Status.UNFINISHED for each in executions):
+    else:  # The console's list says nothing of the whole run, and may be fetched between two nodes.
+        status = Status.FAILED if thrown else Status.UNFINISHED if missing else Status.SUCCEEDED
+    if status is Status.SUCCEEDED and is_underway(workflow, executions):
         status = Status.UNFINISHED
-    else:
-        status = Status.SUCCEEDED
     failure = explained(Failure(Surfaced.THROWN, said)) if said else thrown
-    return Run(name, status, executions, failure if status is Status.FAILED else None, removed=removed)
+    return Run(
+        name,
+        status,
+        executions,
+        failure if status is Status.FAILED else None,
+        edited=missing if status is Status.SUCCEEDED else frozenset(),
+        removed=removed,
+    )
 
 
 def _rows(records: list[Any], name: str) -> tuple[list[Row], Row]:
@@ -77,12 +85,12 @@ def _rows(records: list[Any], name: str) -> tuple[list[Row], Row]:
             raise unusable(name, f"holds the events of {len(runs)} runs", "keep those of one")
         rows, outcome = as_rows(records)
     else:
-        rows, outcome = sorted(_listed(records), key=_start), fields(fields(records[0]).get("workflow_run"))
-    rows = [row for row in rows if word(row.get("node_id"))]
-    if not rows:
+        rows = [] if _is_summary(records) else _entries(records)
+        outcome = fields(fields(records[0]).get("workflow_run"))
+    if not entries(rows, "node_id", name):
         remedy = "save Dify's node executions, or the reply to a call with response_mode streaming"
         raise unusable(name, "has no node's results", remedy)
-    return rows, outcome
+    return rows if _is_stream(records) else sorted(rows, key=_start), outcome
 
 
 def _key(row: Row, workflow: Workflow) -> str:
@@ -107,12 +115,15 @@ def _is_summary(records: list[Any]) -> bool:
     return "total_steps" in record or "total_steps" in fields(record.get("data"))
 
 
-def _listed(records: list[Any]) -> list[Row]:
+def _entries(records: list[Any]) -> list[Any]:
+    """The console's `data`, a bare list, or one row a line."""
     rows = records[0] if len(records) == 1 else records
     rows = rows.get("data", [rows]) if isinstance(rows, dict) else rows
-    return (
-        [row for row in rows if isinstance(row, dict) and "node_id" in row] if isinstance(rows, list) else []
-    )
+    return rows if isinstance(rows, list) else []
+
+
+def _listed(records: list[Any]) -> list[Row]:
+    return [row for row in _entries(records) if isinstance(row, dict) and "node_id" in row]
 
 
 def _start(row: Row) -> tuple[int, int]:
