@@ -83,6 +83,34 @@ def orders(**fetch):
     )
 
 
+def polling(*breaks):
+    """A loop of at most three rounds."""
+    settings = {"loop_count": 3, "logical_operator": "and", "break_conditions": list(breaks)}
+    return app(
+        start(),
+        node("poll", "loop", start_node_id="first", **settings),
+        node("first", "loop-start", inside="poll", title=""),
+        code("ask", 'def main():\n    return {"state": "busy"}\n', {"state": "string"}, inside="poll"),
+        end(),
+        edges="start>poll poll>end first>ask",
+    )
+
+
+def inverses(**settings):
+    """An iteration over a list of numbers."""
+    lists = {"iterator_selector": ["list", "numbers"], "output_selector": ["invert", "inverse"]}
+    invert = 'def main(n):\n    return {"inverse": 1 / n}\n'
+    return app(
+        start(),
+        code("list", 'def main():\n    return {"numbers": [2, 0]}\n', {"numbers": "array[number]"}),
+        node("each", "iteration", start_node_id="first", **lists, **settings),
+        node("first", "iteration-start", inside="each", title=""),
+        code("invert", invert, {"inverse": "number"}, inside="each", n="each.item"),
+        end(all="each.output"),
+        edges="start>list list>each each>end first>invert",
+    )
+
+
 def row(key, kind, outputs=None, status="succeeded", **more):
     named = {"node_id": key, "node_type": kind, "title": key.title()}
     return {**named, "status": status, "inputs": {}, "outputs": outputs or {}, **more}
