@@ -16,7 +16,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Lock
 from typing import Annotated, Any
-from urllib.parse import unquote_plus
 
 import typer
 
@@ -30,7 +29,7 @@ class Rule:
     request: str = CHAT
     """The method and the path."""
     when: Sequence[str] = ()
-    """Patterns that must all be found in the query, headers and body, or in a chat's transcript."""
+    """Patterns that must all be found in the query, headers and body as sent, or in a chat's transcript."""
     times: int | None = None
     """It answers only so many requests, which makes a fault pass."""
     needs: Mapping[str, str] = field(default_factory=dict)
@@ -78,7 +77,7 @@ class _Handler(BaseHTTPRequestHandler):
         path, _, query = self.path.partition("?")
         request = f"{self.command} {path}"
         body: Any = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode(errors="replace")
-        text = f"{unquote_plus(query)}\n{self.headers}{body}"
+        text = f"{query}\n{self.headers}{body}"
         with suppress(ValueError):
             body = json.loads(body)
         if request == "GET /outbox":
