@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from interlock.core import Progress
-from interlock.llm import DATA_RULE, Model, quoted
+from interlock.llm import DATA_RULE, Model, ModelError, quoted
 from interlock.workflows.briefing import definition_brief, run_brief
 from interlock.workflows.model import FieldPath, Run
 from interlock.workflows.model.values import as_json, shown, spelt
@@ -44,7 +44,7 @@ class _Blank:
 
 
 def inferred(change: Change, run: Run | None, task: str, model: Model) -> Remark:
-    """Raises ModelError or CancelledError."""
+    """Raises CancelledError. A patch stands without the opinion, so a failure to get it is only remarked."""
     blanks: list[_Blank] = []
     configs, questions = {}, []
     for key in sorted(change.nodes & change.old.nodes.keys() & change.new.nodes.keys()):
@@ -60,14 +60,19 @@ def inferred(change: Change, run: Run | None, task: str, model: Model) -> Remark
             questions.append(f"edge <<{len(blanks)}>> -> {target} [{port}]")
     if not 0 < len(blanks) <= _MOST_BLANKS:
         return Remark(
-            Criterion.INFERENCE, "it changes no few settings that Claude could infer", confirmed=False
+            Criterion.INFERENCE,
+            "it is no change of a few settings, so Claude was not asked to infer it",
+            confirmed=False,
         )
 
     brief = "\n".join([definition_brief(change.old, configs), *questions])
     sections = {"The task": task, "The workflow": brief, "The run": run_brief(change.old, run) if run else ""}
     prompt = "\n\n".join(f"# {title}\n{quoted(text)}" for title, text in sections.items() if text)
     model.control.report(Progress("claude", "inferring the masked settings"))
-    reply = model.ask(f"{_INSTRUCTIONS}\n\n{DATA_RULE}", [prompt], Guesses)
+    try:
+        reply = model.ask(f"{_INSTRUCTIONS}\n\n{DATA_RULE}", [prompt], Guesses)
+    except ModelError as error:
+        return Remark(Criterion.INFERENCE, f"Claude gave no second opinion: {error}", confirmed=False)
     guesses = {guess.number: guess.value for guess in reply.guesses}
     for number, blank in enumerate(blanks, 1):
         if not _agrees(guesses.get(number), blank):

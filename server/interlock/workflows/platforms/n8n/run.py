@@ -58,16 +58,9 @@ def read_run(records: Records, workflow: Workflow, name: str) -> Run:
         raise wrong_run(name, f"it ran the workflow with the id {word(execution['workflowId'])}")
     executions = _Linker(workflow, result["runData"]).executions
     error = result.get("error")
-    if "status" in execution:
-        status = _STATUS.get(word(execution["status"]), Status.UNFINISHED)
-    else:
-        status = (
-            Status.FAILED
-            if error
-            else Status.UNFINISHED
-            if execution.get("finished") is False
-            else Status.SUCCEEDED
-        )
+    status = _status(execution, has_failed=bool(error))
+    if status is Status.SUCCEEDED and not executions:
+        raise unusable(name, "has no node's results", "run the workflow, and save that execution")
     target = fields(data.get("startData")).get("destinationNode")
     return Run(
         name,
@@ -78,6 +71,14 @@ def read_run(records: Records, workflow: Workflow, name: str) -> Run:
         removed=removed,
         stops_at=word(fields(target).get("nodeName") or target) or None,
     )
+
+
+def _status(execution: Json, *, has_failed: bool) -> Status:
+    if has_failed:
+        return Status.FAILED
+    if "status" in execution:
+        return _STATUS.get(word(execution["status"]), Status.UNFINISHED)
+    return Status.UNFINISHED if execution.get("finished") is False else Status.SUCCEEDED
 
 
 def _executions(records: Records) -> Iterator[Json]:
