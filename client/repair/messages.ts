@@ -16,7 +16,7 @@ export const repairRequest = new RequestType<
 >("interlock/repair");
 export const diagnoseRequest = new RequestType<
   { uri: string; run: string | null; task?: string; claude?: boolean },
-  Reply,
+  Reply & { edited?: boolean },
   void
 >("interlock/diagnose");
 export const designRequest = new RequestType<

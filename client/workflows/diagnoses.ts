@@ -15,8 +15,8 @@ const WITH_CLAUDE = "Diagnose with Claude";
 interface Chosen {
   run: Uri;
   task: string;
-  /** Of the workflow, when the run was chosen. */
-  version: number;
+  /** The workflow that the run is taken to be of, unless it had been edited by the time of asking. */
+  text: string | undefined;
 }
 
 export class Diagnoses implements Disposable {
@@ -29,8 +29,8 @@ export class Diagnoses implements Disposable {
     private readonly panel: RunPanel,
   ) {
     this.services = Disposable.from(
-      connection.onRunning(() => this.restore().catch((error) => log.warn(reason(error)))),
-      workspace.onDidCloseTextDocument((document) => document.isClosed && this.chosen.delete(document)),
+      connection.onRunning(() => this.restore()),
+      workspace.onDidCloseTextDocument((document) => document.isClosed && this.forget(document)),
     );
   }
 
@@ -54,8 +54,7 @@ export class Diagnoses implements Disposable {
   }
 
   async clear(workflow: TextDocument): Promise<void> {
-    this.chosen.delete(workflow);
-    this.panel.close(workflow.uri);
+    this.forget(workflow);
     await this.connection.request(diagnoseRequest, { uri: workflow.uri.toString(), run: null });
   }
 
@@ -76,6 +75,10 @@ export class Diagnoses implements Disposable {
     this.services.dispose();
   }
 
+  private forget(workflow: TextDocument): void {
+    if (this.chosen.delete(workflow)) this.panel.close(workflow.uri);
+  }
+
   private async pickRun(workflow: TextDocument): Promise<Uri | undefined> {
     const picked = await window.showOpenDialog({
       title: `A run of ${basename(workflow.fileName)}`,
@@ -86,14 +89,14 @@ export class Diagnoses implements Disposable {
   }
 
   private async send(workflow: TextDocument, run: Uri, task: string, claude: boolean): Promise<void> {
-    const [before, { uri, version }] = [this.chosen.get(workflow), workflow];
-    const params = { uri: uri.toString(), run: run.toString(), task, claude };
+    const text = workflow.getText();
+    const params = { uri: workflow.uri.toString(), run: run.toString(), task, claude };
     const title = claude ? WITH_CLAUDE : `Diagnosing ${basename(run.fsPath)}`;
     await this.documents.client();
     const answer = await ask(this.connection, title, diagnoseRequest, params);
     if (!answer) return;
     if (answer.failure) return showSetback(answer);
-    this.chosen.set(workflow, before?.run === run ? { ...before, task } : { run, task, version });
+    this.chosen.set(workflow, { run, task, text: answer.edited ? undefined : text });
     // A preview tab would close, and take the diagnosis with it, at the next click on a file.
     const viewColumn = window.visibleTextEditors.find(({ document }) => document === workflow)?.viewColumn;
     await window.showTextDocument(workflow, { preview: false, ...(viewColumn && { viewColumn }) });
@@ -110,11 +113,16 @@ export class Diagnoses implements Disposable {
 
   /** A new server, as after a key is set, could not tell which edits came after the run. */
   private async restore(): Promise<void> {
-    for (const [workflow, { run, task, version }] of this.chosen) {
+    for (const [workflow, { run, task, text }] of this.chosen) {
       await this.documents.client();
       const params = { uri: workflow.uri.toString(), run: run.toString(), task };
-      if (version === workflow.version) await this.connection.request(diagnoseRequest, params);
-      else await this.clear(workflow);
+      try {
+        if (text === workflow.getText()) await this.connection.request(diagnoseRequest, params);
+        else this.forget(workflow);
+      } catch (error) {
+        log.warn(reason(error));
+        this.forget(workflow);
+      }
     }
   }
 }

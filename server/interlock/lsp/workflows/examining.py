@@ -36,9 +36,9 @@ def attempt(inputs: Inputs, model: Model | None = None) -> Attempt:
     try:
         run = read_run(recorded := load(choice.run), workflow) if choice else None
     except FindingError as error:
-        return replace(
-            attempt(replace(inputs, choice=None)), summary="it cannot be used", bad_run=error.finding
-        )
+        # The run's file is not shown, and may have the same name as the workflow's.
+        bad_run = replace(error.finding, span=workflow.document.source.span(), notes=(), fixes=())
+        return replace(attempt(replace(inputs, choice=None)), summary="it cannot be used", bad_run=bad_run)
 
     before = read_workflow(choice.workflow) if choice and choice.workflow != inputs.workflow else workflow
     edited = edited_nodes(before, workflow) if before is not workflow else frozenset()

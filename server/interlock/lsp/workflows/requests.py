@@ -59,7 +59,8 @@ async def diagnose(server: Server, params: Any) -> dict[str, Any]:
         if case.choice is choice and server.case_of(uri) is case:
             case.choose(before)
         raise
-    return reply_json(replace(reply, message=f"{choice.run.name}: {summary}. {reply.message}".strip()))
+    message = f"{choice.run.name}: {summary}. {reply.message}".strip()
+    return reply_json(replace(reply, message=message)) | {"edited": choice.workflow != inputs.workflow}
 
 
 async def trace(_: Server, case: Case, params: Any) -> dict[str, Any]:
