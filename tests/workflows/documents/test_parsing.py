@@ -96,6 +96,7 @@ def test_json_that_is_cut_anywhere_says_so():
         ("\ufeff \n", "is empty"),
         ("a: 'open\nb: 1\n", "is not valid YAML"),
         ("a: 1\n---\nb: 2\n", "more than one YAML document"),
+        ("```json\n{}\n```\n", "Markdown code fence"),
         ("a: &a [*a]\n", "names no anchor"),
     ],
 )

@@ -54,7 +54,7 @@ def test_the_end_that_coze_makes_up_gives_only_the_reason():
 )
 def test_a_handled_failure_leaves_by_its_setting(process_type, surfaced, port):
     handled = result("fetch", {"isSuccess": False, "errorBody": {"errorMessage": "refused"}})
-    [fetch] = ran(orders(settingOnError={"processType": process_type}), [handled]).executions
+    [fetch] = ran(orders(settingOnError={"processType": process_type}), [result(START), handled]).of("fetch")
     assert (fetch.failure.surfaced, fetch.failure.message, list(fetch.outputs)) == (
         surfaced,
         "refused",
@@ -62,9 +62,14 @@ def test_a_handled_failure_leaves_by_its_setting(process_type, surfaced, port):
     )
 
 
+def test_a_status_may_be_written_with_a_point():
+    run = ran(orders(), process([each | {"nodeStatus": 3.0} for each in good_results()], 2.0))
+    assert run.status is Status.SUCCEEDED
+
+
 def test_a_warning_is_no_failure():
     warned = result("sum", {"total": 12}, errorInfo="a type was converted", errorLevel="Warn")
-    assert ran(orders(), [warned]).executions[0].failure is None
+    assert ran(orders(), [result(START), warned]).of("sum")[0].failure is None
 
 
 SELECTOR = selector("q", ("a.b", 1, "x"), ("a.b", 1, "y"))
@@ -91,6 +96,7 @@ def test_a_branch_leaves_by_the_port_that_its_output_names(branch, output, port)
 def test_each_round_of_a_loop_comes_from_its_item():
     rounds = [result("greet", {"output": text}, index=index) for index, text in enumerate(["Hi A", "Hi B"])]
     results = [
+        result(START),
         result("greet", isBatch=True, batch=json.dumps(rounds)),
         result("each", {"greetings": ["Hi A", "Hi B"]}, given={"names": ["A", "B"]}),
     ]
@@ -118,6 +124,7 @@ REFUSED = {
     "has no node's inputs": process([]),
     "is from Coze's public API": '{"data": [{"execute_status": "Fail"}]}',
     "which gives no node's": 'id: 0\nevent: Message\ndata: {"node_is_finish": true}\n',
+    "is the test of one node": process(good_results()[2:3]),
     "ends in the middle": process(good_results())[:-40],
     "no nodeId in entry 5": process([*good_results(), {"nodeStatus": 4}]),
 }

@@ -84,9 +84,10 @@ def test_a_model_has_its_reply_and_says_when_it_was_cut_off():
     assert (ask.reply, ask.cut_off) == ("Once upon", True)
 
 
-def test_outputs_that_dify_truncated_prove_nothing():
+@pytest.mark.parametrize("lack", [{"outputs_truncated": True}, {"outputs": None}, {"status": "running"}])
+def test_outputs_that_are_not_all_there_prove_nothing(lack):
     rows = good_rows()
-    rows[1]["outputs_truncated"] = True
+    rows[1] |= lack
     assert [each.node for each in ran(orders(), rows).executions if each.partial] == ["fetch"]
 
 
@@ -99,6 +100,7 @@ def test_a_branch_that_was_not_taken_is_not_missed(outputs):
 
 def test_each_round_of_an_iteration_comes_from_its_item():
     rows = [
+        *(row("start", "start"), row("list", "code")),
         row("each", "iteration", {"output": [0.5, None]}, inputs={"iterator_selector": [2, 0]}),
         row("invert", "code", status="failed", error="no", execution_metadata={"iteration_index": 1}),
         row("invert", "code", {"inverse": 0.5}, execution_metadata={"iteration_index": 0}),
@@ -129,8 +131,10 @@ DONE = condition("ask.state", "is", "done")
 )
 def test_a_loop_that_never_met_its_conditions_has_failed(breaks, state, rounds, reason, is_spent):
     loop = row("poll", "loop", {"loop_round": rounds}, execution_metadata={"completed_reason": reason})
-    run = ran(polling(*breaks), [loop, *[row("ask", "code", {"state": state})] * rounds])
-    failure = run.executions[0].failure
+    run = ran(
+        polling(*breaks), [row("start", "start"), loop, *[row("ask", "code", {"state": state})] * rounds]
+    )
+    failure = run.of("poll")[0].failure
     expected = (Surfaced.SWALLOWED, "reached its limit of 3 rounds") if is_spent else None
     assert (failure and (failure.surfaced, failure.message)) == expected
 
@@ -144,7 +148,7 @@ def test_the_events_of_a_loop_and_of_its_node_are_one_execution():
         event("loop_completed", {"id": "poll", **named, **reason}),
         event("node_finished", {"id": "e1", **named, "status": "succeeded", "outputs": {}}),
     ]
-    [loop] = ran(polling(DONE), "".join(events)).executions
+    [loop] = ran(polling(DONE), stream([row("start", "start")], None) + "".join(events)).of("poll")
     assert loop.failure.message == "reached its limit of 3 rounds"
 
 
@@ -179,12 +183,17 @@ def test_nodes_that_came_or_went_since_the_run_are_named():
     assert (run.removed, run.edited) == (("Log",), {"end"})
 
 
+def test_a_run_has_failed_even_if_the_node_that_failed_is_gone():
+    assert ran(orders(), [*good_rows(), row("log", "code", status="failed")]).status is Status.FAILED
+
+
 REFUSED = {
     "is a run of another workflow: app.yml has no node": console([good_rows()[0], row("mail", "tool")]),
     "has no node .Fetch": console([good_rows()[0], row("fetch", "llm")]),
     "it is from Coze": coze_canvases.process(coze_canvases.good_results()),
     "has no node's results": '{"data": {"status": "failed", "total_steps": 3}}',
     "the events of 2 runs": stream(good_rows()) + stream(good_rows()).replace('"r1"', '"r2"'),
+    "has lost its beginning": stream(good_rows()[1:]),
     "ends in the middle": stream(good_rows())[:-9],
     "no node_id in entry 5": json.dumps([*good_rows(), {"status": "failed"}]),
     "is a workflow": json.dumps(orders()),

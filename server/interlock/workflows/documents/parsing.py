@@ -19,6 +19,7 @@ MAX_RUN_BYTES = 250_000_000
 CUT_SHORT = "it was probably cut short: export or save it again"
 
 _JSON_START = re.compile(r"[\ufeff\s]*(?:[\[{]|/[/*])")
+_FENCE = re.compile(r"[\ufeff\s]*```")
 _BROKEN_OFF = re.compile(r"(?:[a-z]{0,4}|[-.eE+]*|\\?u[\da-fA-F]{0,4}\\?)\s*\Z")
 
 
@@ -63,6 +64,8 @@ def parse_document(source: Source, part: tuple[int, int] | None = None) -> Docum
         raise refusal(
             Code.TOO_LARGE, source.name, f"is larger than {MAX_BYTES // 10**6} MB, the limit for a workflow"
         )
+    if _FENCE.match(text):
+        raise refusal(Code.SYNTAX, source.name, "is inside a Markdown code fence", "remove the ``` lines")
     syntax = Syntax.JSON if _JSON_START.match(text) else Syntax.YAML
     parse: Callable[[Source], Tree] = _json if syntax is Syntax.JSON else parse_yaml
     secrets = Secrets()

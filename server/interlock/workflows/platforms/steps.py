@@ -82,7 +82,7 @@ def linked(workflow: Workflow, steps: Iterable[Step]) -> tuple[Execution, ...]:
                 seconds=step.seconds,
                 reply=step.reply,
                 cut_off=step.cut_off,
-                partial=step.partial,
+                partial=step.partial or step.status is Status.UNFINISHED,
             )
         )
     return tuple(executions)
@@ -105,6 +105,13 @@ def passed_over(workflow: Workflow, executions: Sequence[Execution]) -> frozense
         if not (node.parent or is_guess):
             missing.update(edge.target for edge in edges if edge.source_port in execution.outputs)
     return frozenset(key for key in missing - ran if key in workflow.nodes and not workflow.nodes[key].parent)
+
+
+def require_beginning(workflow: Workflow, name: str, ran: Iterable[str]) -> None:
+    """Raises FindingError if each node that ran, given by id, follows another."""
+    if all(workflow.edges_into(node) for node in ran):
+        why = "has no result of the start node: it is the test of one node, or has lost its beginning"
+        raise unusable(name, why, "save a run of the whole workflow")
 
 
 def is_underway(workflow: Workflow, executions: Sequence[Execution]) -> bool:
@@ -154,8 +161,10 @@ def fields(value: Any) -> dict[str, Any]:
 
 def word(value: Any) -> str:
     """A string, or an id that was written as a number. Empty for anything else."""
-    return str(value) if type(value) in {str, int} else ""
+    number = whole(value)
+    return value if isinstance(value, str) else "" if number is None else str(number)
 
 
 def whole(value: Any) -> int | None:
-    return value if type(value) is int else None
+    """Some tools write each number of a file again with a point."""
+    return int(value) if type(value) is int or (type(value) is float and value.is_integer()) else None

@@ -17,6 +17,7 @@ from interlock.workflows.platforms.steps import (
     is_underway,
     linked,
     passed_over,
+    require_beginning,
     unusable,
     whole,
     word,
@@ -62,6 +63,7 @@ def read_run(records: list[Any], workflow: Workflow, name: str) -> Run:
     removed = match_nodes(
         workflow, name, {key: word(each.get("NodeName")) or key for key, each in results.items()}
     )
+    require_beginning(workflow, name, results)
     executions = linked(workflow, _steps(workflow, results))
     status = _RUN_STATUS.get(word(process.get("executeStatus")), Status.UNFINISHED)
     if status is Status.SUCCEEDED and is_underway(workflow, executions):

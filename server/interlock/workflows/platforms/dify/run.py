@@ -21,6 +21,7 @@ from interlock.workflows.platforms.steps import (
     is_underway,
     linked,
     passed_over,
+    require_beginning,
     unusable,
     whole,
     word,
@@ -53,7 +54,9 @@ def unpack(records: list[Any], _: str) -> list[Any]:
 
 def read_run(records: list[Any], workflow: Workflow, name: str) -> Run:
     rows, outcome = _rows(records, name)
-    removed = match_nodes(workflow, name, {_key(row, workflow): _title(row) for row in rows})
+    ran = {_key(row, workflow): _title(row) for row in rows}
+    removed = match_nodes(workflow, name, ran)
+    require_beginning(workflow, name, ran)
     executions = linked(workflow, _steps(workflow, rows))
     failures = (each.failure for each in executions if each.failure)
     thrown = next((each for each in failures if each.surfaced is Surfaced.THROWN), None)
@@ -63,7 +66,9 @@ def read_run(records: list[Any], workflow: Workflow, name: str) -> Run:
     elif "status" in outcome:
         status = _STATUS.get(word(outcome["status"]), Status.UNFINISHED)
     else:  # The console's list says nothing of the whole run, and may be fetched between two nodes.
-        status = Status.FAILED if thrown else Status.UNFINISHED if missing else Status.SUCCEEDED
+        lost = (row for row in rows if _key(row, workflow) not in workflow.nodes)
+        has_failed = thrown or any(row.get("status") == "failed" for row in lost)
+        status = Status.FAILED if has_failed else Status.UNFINISHED if missing else Status.SUCCEEDED
     if status is Status.SUCCEEDED and is_underway(workflow, executions):
         status = Status.UNFINISHED
     failure = explained(Failure(Surfaced.THROWN, said)) if said else thrown
@@ -183,7 +188,7 @@ def _step(workflow: Workflow, node: Node, row: Row, round_: int | None, retries:
     reason = outputs.get("finish_reason") or fields(row.get("process_data")).get("finish_reason")
     reply, seconds = outputs.get("text"), row.get("elapsed_time")
     rounds = _rounds(node, inputs)
-    is_unrecorded = status is Status.SUCCEEDED and "outputs" not in row
+    is_unrecorded = status is Status.SUCCEEDED and not isinstance(row.get("outputs"), dict)
     is_truncated = bool(row.get("inputs_truncated") or row.get("outputs_truncated"))
     return Step(
         node,
