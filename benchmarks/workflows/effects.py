@@ -18,7 +18,10 @@ def main(
     ],
     workflow: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
 ) -> None:
-    urlopen(f"{service}/reset", data=b"{}").close()
+    try:
+        urlopen(f"{service}/reset", data=b"{}").close()
+    except OSError as error:
+        sys.exit(f"No stand-in answers at {service}: {error}")
     if subprocess.run([sys.executable, RUN_IN_N8N, workflow], stdout=subprocess.DEVNULL).returncode:
         raise typer.Exit(1)
     with urlopen(f"{service}/outbox") as reply:

@@ -112,6 +112,9 @@ class _Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(content)
 
+    def log_message(self, format: str, *args: Any) -> None:
+        """Nothing, since the measure prints its table in the same terminal."""
+
     def version_string(self) -> str:
         return "stand-in"
 
