@@ -15,7 +15,7 @@ from interlock.workflows.attribute.wiring import is_adrift, loose_ends, open_inp
 from interlock.workflows.attribute.wording import suspect_of
 from interlock.workflows.causes import Cause
 from interlock.workflows.documents import content
-from interlock.workflows.model import Node, Reference, Role, Setting, Workflow
+from interlock.workflows.model import Node, Platform, Reference, Role, Setting, Workflow
 from interlock.workflows.model.values import shown, spelt
 
 _MAX_NODES = 1_000
@@ -28,7 +28,7 @@ def advice_on(workflow: Workflow) -> list[Suspect]:
     found = [
         each
         for node in nodes
-        for check in (_wiring, _settings, _references)
+        for check in (_wiring, _cycle, _settings, _references)
         for each in check(workflow, node)
     ]
     unique: dict[tuple[str, str], Evidence] = {}
@@ -67,6 +67,17 @@ def _wiring(workflow: Workflow, node: Node) -> Iterator[Evidence]:
     if error_port and all(edge.source_port != error_port for edge in workflow.edges_from(node.id)):
         text = "has an error branch that leads nowhere, so a failure ends the run unseen"
         yield Evidence(node, Flaw.LOOSE_END, Cause.DEPENDENCY, text, node.span, is_minor=True)
+
+
+def _cycle(workflow: Workflow, node: Node) -> Iterator[Evidence]:
+    """Told at the first of its nodes. A Coze loop's body leads back to the loop, as it should."""
+    if workflow.platform is Platform.N8N or len(workflow.nodes) > _MAX_NODES:
+        return
+    cycle = workflow.upstream(node.id) & workflow.downstream(node.id)
+    members = [each for each in workflow.nodes.values() if each.id in cycle]
+    if members[:1] == [node] and all(each.role is not Role.LOOP for each in members):
+        text = f"is on a cycle of edges, which {workflow.platform} allows only by way of a loop node"
+        yield Evidence(node, Flaw.ENDLESS_LOOP, Cause.LOOP, text, node.span)
 
 
 def _settings(_: Workflow, node: Node) -> Iterator[Evidence]:

@@ -20,7 +20,7 @@ def is_misspelling(one: str, other: str) -> bool:
         return False
     if second.removesuffix(first) in _OPPOSITES or re.findall(r"\d+", first) != re.findall(r"\d+", second):
         return False
-    return sorted(first) == sorted(second) or SequenceMatcher(None, first, second).ratio() > _ALIKE
+    return sorted(first) == sorted(second) or SequenceMatcher(None, first, second).ratio() >= _ALIKE
 
 
 def is_akin(one: str, other: str) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from interlock.core import Span
 from interlock.workflows.documents import Tree, find, list_at, locate, text_at, walk
+from interlock.workflows.documents.editing import offsets
 from interlock.workflows.model import Output, Pick, Reference, Script, Usage, ValueType
 from interlock.workflows.platforms.n8n.catalogue import PRESENCE_TESTS
 from interlock.workflows.platforms.n8n.handles import Handle, Level
@@ -13,6 +14,9 @@ from interlock.workflows.platforms.n8n.javascript import read_script
 from interlock.workflows.platforms.variables import dotted, plain_at, string_at
 
 _LOOKS_LIKE_A_REFERENCE = re.compile(r"\s*\$(?:json|input|node|\()")
+_OBJECT_KEY = re.compile(r"""[{,]\s*["']?([\w-]+)["']?\s*:[^,:{]*$""")
+_JSON_KEY = re.compile(r'"([^"]+)"\s*:\s*"?[^"]*$')
+_NEAR = 200
 _JSON_TEXTS = frozenset({"jsonBody", "jsonOutput", "jsonQuery", "jsonHeaders", "responseBody"})
 _FIELD_LISTS = {
     "aggregate": ("fieldsToAggregate", "fieldToAggregate", "fieldToAggregate"),
@@ -74,17 +78,23 @@ def _add_expressions(reads: Reads, string: Tree, owner: Tree, *, has_item: bool,
         reading = read_script(f"({code}\n)", has_item=has_item)
         if reading.error and code.strip() and read_script(code, has_item=has_item).error:
             reads.syntax_error = reads.syntax_error or locate(string, start - 2, end + 2)
-        key = re.search(r'"([^"]+)"\s*:\s*"?[^"]*$', text[max(start - 200, 0) : start - 2])
-        alias = text_at(owner, "name") or (key[1] if key else "")
-        for reference in (
-            replace(each, alias=alias) for each in _references(reading.reads, string, start - 1)
-        ):
+        for found in _references(reading.reads, string, start - 1):
+            reference = replace(found, alias=text_at(owner, "name") or _key_before(found, start))
             if reference.span != locate(string, start + len(code) - len(code.lstrip()), start + len(code)):
                 reads.references.append(_tested(reference, owner))
             elif text[1 : start - 2].strip() or text[end + 2 :].strip():
                 reads.references.append(replace(reference, usage=_usage(string, start - 2)))
             else:
                 reads.references.append(_compared(_tested(reference, owner), owner, is_strict=is_strict))
+
+
+def _key_before(reference: Reference, expression_start: int) -> str:
+    """Its key in an object within the expression, or else in the JSON text around that."""
+    text, start = reference.site.value, offsets(reference.site, reference.span)[0]
+    inside = text[max(start - _NEAR, expression_start) : start]
+    around = text[max(expression_start - _NEAR, 0) : expression_start - 2]
+    key = _OBJECT_KEY.search(inside) or _JSON_KEY.search(around)
+    return key[1] if key else ""
 
 
 def _references(reads: list[Handle], string: Tree, offset: int) -> Iterator[Reference]:
