@@ -12,6 +12,7 @@ import {
   type HoverProvider,
   languages,
   type Uri,
+  window,
 } from "vscode";
 import {
   CodeActionRequest,
@@ -40,6 +41,8 @@ export class Relay implements Disposable, CodeLensProvider, CodeActionProvider, 
       languages.registerCodeActionsProvider(files, this),
       languages.registerHoverProvider(files, this),
       languages.onDidChangeDiagnostics(({ uris }) => uris.some((uri) => claim.has(uri)) && this.refresh()),
+      // An editor drops a pending refresh when it loses the focus, as it does to a view that opens.
+      window.onDidChangeActiveTextEditor(() => this.refreshVisible()),
     );
   }
 
@@ -76,6 +79,10 @@ export class Relay implements Disposable, CodeLensProvider, CodeActionProvider, 
 
   dispose(): void {
     this.services.dispose();
+  }
+
+  private refreshVisible(): void {
+    if (window.visibleTextEditors.some(({ document }) => this.claim.has(document.uri))) this.refresh();
   }
 
   private async clientFor(file: Uri): Promise<LanguageClient | undefined> {

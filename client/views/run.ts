@@ -1,7 +1,8 @@
 /** The trace view's panel for a run that has happened, and so has no "what if". */
 
+import { isDeepStrictEqual } from "node:util";
 import type { Disposable, Uri, WebviewPanel } from "vscode";
-import type { Focus, FromWebview, ToWebview, Trace } from "../../server/interlock/report/view/types";
+import type { Focus, FromWebview, Place, ToWebview, Trace } from "../../server/interlock/report/view/types";
 import { reason } from "../log";
 import { createPanel } from "./panel";
 import { Pointer, reveal } from "./source";
@@ -27,6 +28,7 @@ interface Shown {
   panel: WebviewPanel;
   subject: Subject;
   isDrawn?: boolean;
+  trace?: Trace;
   /** None while the steps' lines may be out of date. */
   source?: Uri | undefined;
   focus?: Focus;
@@ -99,7 +101,7 @@ export class RunPanel implements Disposable {
     const { subject, isDrawn = false } = shown;
     try {
       const { trace, source, remarks } = await subject.read(isDrawn);
-      Object.assign(shown, { source, isDrawn: true, isRedrawn: isDrawn && subject.opensAtFault });
+      Object.assign(shown, { trace, source, isDrawn: true, isRedrawn: isDrawn && subject.opensAtFault });
       return [
         { type: subject.opensAtFault && !isDrawn ? "audited" : "recorded", trace },
         { type: "notice", notice: remarks.length ? { text: remarks.join(" ") } : null },
@@ -112,8 +114,16 @@ export class RunPanel implements Disposable {
   }
 
   private point({ move }: { move: boolean }): void {
-    const { source, focus, panel } = this.shown ?? {};
-    if (source && focus && panel?.visible) this.pointer.point(source, focus, { move });
-    else this.pointer.clear();
+    const { trace, source, focus, panel } = this.shown ?? {};
+    if (trace && source && focus && panel?.visible) {
+      this.pointer.point(source, focus, { move, fault: faultAt(trace, focus) });
+    } else {
+      this.pointer.clear();
+    }
   }
+}
+
+/** A workflow's step is at its node's name, which may be far from the setting that is wrong. */
+function faultAt({ of_workflow, steps, fatal, caption }: Trace, { current }: Focus): Place | null {
+  return of_workflow && fatal && isDeepStrictEqual(steps[fatal - 1]?.at, current) ? caption.at : null;
 }

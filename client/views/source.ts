@@ -48,12 +48,16 @@ export class Pointer implements Disposable {
   private readonly watcher = window.onDidChangeVisibleTextEditors(() => this.paint());
   private target: { file: Uri; focus: Focus } | undefined;
 
-  /** Unless it may `move`, the selection and the scrolling stay as the user has them. */
-  point(file: Uri, focus: Focus, { move = true } = {}): void {
+  /** Unless it may `move`, the selection and the scrolling stay. A `fault` is brought into sight first. */
+  point(
+    file: Uri,
+    focus: Focus,
+    { move = true, fault }: { move?: boolean; fault?: Place | null } = {},
+  ): void {
     this.target = { file, focus };
     this.paint();
     if (!move) return;
-    const places = [focus.current ?? [], focus.marks.map(({ at }) => at)].flat();
+    const places = [fault ?? [], focus.current ?? [], focus.marks.map(({ at }) => at)].flat();
     for (const editor of window.visibleTextEditors) {
       if (focus.current?.range && shows(editor, file, focus.current)) {
         const { start, end } = rangeOf(focus.current);

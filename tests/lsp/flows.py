@@ -1,10 +1,45 @@
-"""A small n8n workflow with a secret and a misspelt field, and a run in which the next node fails."""
+"""Small workflows that hold a secret, and runs in which the node after the faulty one fails."""
 
 import json
 from itertools import pairwise
 
 SECRET = "hunter2-🔑-of-the-shop"
 SLIP, MENDED = "$json.emial", "$json.email"
+
+DIFY = f"""\
+app:
+  name: Prices in €
+  mode: workflow
+kind: app
+workflow:
+  graph:
+    nodes:
+    - id: '1'
+      data: {{type: start, title: Start, variables: []}}
+    - id: '2'
+      data:
+        type: http-request
+        title: Get Rates  # once a day
+        method: get
+        url: http://rates.test
+        headers: 'Authorization:{SECRET}'
+    - id: '3'
+      data:
+        type: code
+        title: Convert
+        code_language: python3
+        code: |
+          import json
+          def main(body):
+              return {{"usd": json.loads(body)["USD"]}}
+        variables:
+        - {{variable: body, value_selector: ['2', body]}}
+        outputs:
+          usd: {{type: number}}
+    edges:
+    - {{source: '1', sourceHandle: source, target: '2', targetHandle: target}}
+    - {{source: '2', sourceHandle: source, target: '3', targetHandle: target}}
+"""
 
 
 def _node(name, kind, version, **parameters):
@@ -48,6 +83,26 @@ def execution(**results):
         source = [{"previousNode": previous}] if previous else []
         ran[name] = [{"executionIndex": index, "executionStatus": status, "source": source, **outcome}]
     return json.dumps({"status": status, "data": {"resultData": {"runData": ran}}})
+
+
+def dify_execution():
+    body = json.dumps({"message": f"Too busy for {SECRET}"})
+    results = {
+        "Start": {"node_type": "start", "status": "succeeded", "outputs": {}},
+        "Get Rates": {
+            "node_type": "http-request",
+            "status": "succeeded",
+            "outputs": {"status_code": 503, "body": body},
+        },
+        "Convert": {
+            "node_type": "code",
+            "status": "failed",
+            "inputs": {"body": body},
+            "error": "KeyError: 'USD'",
+        },
+    }
+    ran = enumerate(results.items(), 1)
+    return json.dumps({"data": [{"index": n, "node_id": str(n), "title": t, **rest} for n, (t, rest) in ran]})
 
 
 def lay_out(folder, text=None):

@@ -1,17 +1,18 @@
 import json
 from contextlib import asynccontextmanager
+from threading import Event
 
 import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pytest_lsp import client_capabilities
 
-from tests.lsp.editor import started, until
-from tests.lsp.flows import MENDED, SECRET, SLIP, definition, execution, lay_out
+from tests.lsp.editor import PATIENCE, started, until
+from tests.lsp.flows import DIFY, MENDED, SECRET, SLIP, definition, dify_execution, execution, lay_out
+from tests.lsp.test_repairs import send
 from tests.lsp.test_views import ask
 
 TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
-DIFY = "app:\n  mode: workflow\nkind: app\nworkflow:\n  graph: {nodes: [], edges: []}\n"
 EXPLOSION = f"{DIFY}a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 
 
@@ -76,7 +77,7 @@ async def test_a_run_is_diagnosed_stepped_through_fixed_and_cleared(tmp_path, in
     async with editing(flow) as editor:
         assert (await codes(editor, flow), await lenses(editor, flow)) == ([], ["Diagnose a run…"])
         answer = await ask(editor, "diagnose", flow, run=run.as_uri())
-        assert answer.message == "run.json: Address is at fault."
+        assert (answer.message, answer.edited) == ("run.json: Address is at fault.", False)
         [error] = editor.errors(flow)
         assert SLIP in around(text, error.range)[1]
         assert "cause 2.7" in error.message
@@ -101,7 +102,7 @@ async def test_a_run_is_diagnosed_stepped_through_fixed_and_cleared(tmp_path, in
         assert around("\n" + applied(text, fix), stale.range)[1] == "Address"
         verdict = "run.json: Address was at fault; 1 node changed since, so run it again"
         assert await lenses(editor, flow) == [verdict, "Another run…", "Clear"]
-        await ask(editor, "diagnose", flow, run=run.as_uri())
+        assert (await ask(editor, "diagnose", flow, run=run.as_uri())).edited
         assert await codes(editor, flow) == ["stale-run"]
 
         editor.type(flow, text.replace("shop.test/1", "shop.test/2"))
@@ -111,18 +112,60 @@ async def test_a_run_is_diagnosed_stepped_through_fixed_and_cleared(tmp_path, in
         assert await codes(editor, flow) == []
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+async def test_a_dify_export_is_mended_in_place_and_its_run_is_read_again(tmp_path, newline):
+    flow, run, text = tmp_path / "prices.yml", tmp_path / "run.json", DIFY.replace("\n", newline)
+    flow.write_bytes(text.encode())
+    run.write_text(dify_execution())
+    async with editing(flow) as editor:
+        await ask(editor, "diagnose", flow, run=run.as_uri())
+        [error] = editor.errors(flow)
+        assert around(text, error.range)[1] == "Get Rates"
+        trace = (await ask(editor, "trace", flow)).trace
+        assert [around(text, step.at.range)[1] for step in trace.steps] == ["Start", "Get Rates", "Convert"]
+        assert "Too busy for •" in dict(trace.steps[1].changes)["output"]
+        fix, *_ = await editor.fixes(flow, error.range)
+        assert "hunter2" not in repr((error, trace, fix))
+        mended = applied(text, fix)
+        assert "retry_enabled" in mended
+        assert set(text.split(newline)) < set(mended.split(newline))
+        assert mended.count("\n") == mended.count(newline)
+
+        run.write_text(dify_execution()[:200])
+        editor.type(flow, mended)
+        await until(lambda: "cut short" in editor.diagnostics(flow)[-1].message)
+        assert editor.diagnostics(flow)[-1].range == TOP
+        assert (await lenses(editor, flow))[0] == "run.json: it cannot be used"
+        editor.close(flow)
+        editor.open(flow)
+        assert (await codes(editor, flow), await lenses(editor, flow)) == ([], ["Diagnose a run…"])
+
+
+async def test_a_fix_beside_a_secret_leaves_the_secret(tmp_path):
+    url = "=http://mail.test/{{ $('Adress').item.json.to }}?api_key=hunter2-of-the-mail"
+    flow, _ = lay_out(tmp_path, text := definition(MENDED).replace("=http://mail.test/{{ $json.to }}", url))
+    async with editing(flow) as editor:
+        [warning] = await marks(editor, flow)
+        fix, *_ = await editor.fixes(flow, warning.range)
+        assert "hunter2" not in repr((warning, fix, await hover(editor, flow, "Send")))
+        assert applied(text, fix) == text.replace("Adress", "Address")
+
+
 @pytest.mark.parametrize("options", [None, {"lintOnly": True}])
 async def test_the_definition_alone_gets_advice_and_fixes(tmp_path, options):
     text = definition("$('Get Ordr').item.json.email")
     flow, run = lay_out(tmp_path, text)
+    (own := tmp_path / "order mail.assertions.json").write_text(asserting(("Nobody", "true")))
     async with editing(flow, options=options) as editor:
         [warning] = await marks(editor, flow)
+        assert len(editor.errors(own)) == (0 if options else 1)
         assert (warning.code, warning.severity) == ("broken-node", types.DiagnosticSeverity.Warning)
         fix, *_ = await editor.fixes(flow, warning.range)
         assert applied(text, fix) == text.replace("Ordr", "Order")
         if options:
             assert "only linted" in (await ask(editor, "diagnose", flow, run=run.as_uri())).problem
             assert (await lenses(editor, flow), editor.workers()) == ([], [])
+            assert "only linted" in (await ask(editor, "repair", flow)).problem
         editor.close(flow)
         await until(lambda: not editor.diagnostics(flow))
 
@@ -144,6 +187,7 @@ async def test_other_files_are_left_alone_and_bad_ones_get_a_clear_message(tmp_p
         }.items():
             assert words in (await ask(editor, "diagnose", flow, run=(tmp_path / name).as_uri())).problem
         assert await codes(editor, flow) == ["faulty-node"]
+        assert "alias" in (await ask(editor, "diagnose", bomb, run=run.as_uri())).problem
 
         editor.type(flow, definition()[: definition().index(SECRET) + 12])
         [cut] = await marks(editor, flow)
@@ -215,3 +259,29 @@ async def test_claude_adds_assertions_and_mends_what_no_rule_can(tmp_path, claud
         assert "assessed, not run" in answer.message
         assert answer.edit.documentChanges[0].textDocument.version == 2
         assert "hunter2" not in json.dumps(claude.requests) + repr(answer)
+
+
+async def test_a_cancel_keeps_the_earlier_run_and_an_edit_voids_claudes_fix(tmp_path, claude):
+    flow, run = lay_out(tmp_path, text := definition())
+    (other := tmp_path / "other.json").write_text(execution(Start={}))
+    claude.replies.append({"json": {"assertions": []}, "then": "hang"})
+    async with editing(flow) as editor:
+        await ask(editor, "diagnose", flow, run=run.as_uri())
+        params = {"uri": flow.as_uri(), "run": other.as_uri(), "claude": True}
+        asking = send(editor, "interlock/diagnose", params, "slow")
+        await until(claude.hanging.is_set)
+        editor.client.cancel_request(types.CancelParams("slow"))
+        with pytest.raises(JsonRpcException, match="cancel"):
+            await asking
+        await until(claude.hung_up.is_set)
+        assert (await lenses(editor, flow))[0] == "run.json: Address is at fault"
+
+        typed = Event()
+        claude.reply_to = lambda _: typed.wait(PATIENCE) and {"json": {"guesses": []}}
+        asking = send(editor, "interlock/repair", {"uri": flow.as_uri()})
+        await until(lambda: len(claude.requests) == 2)
+        editor.type(flow, "\n" + text)
+        await editor.settle()
+        typed.set()
+        stale = await asking
+        assert (stale.edit, stale.failure) == (None, "changed")

@@ -73,7 +73,13 @@ def test_each_execution_is_a_step_at_its_node_with_its_data(workflow):
 )
 def test_a_step_says_what_came_of_it(workflow, fields, text):
     run = run_of(ran(0, "Ship", dict.fromkeys("abcdef"), **fields))
-    assert trace_of(replace(workflow, platform=Platform.DIFY), run).steps[0].text == text
+    assert trace_of(workflow, run).steps[0].text == text
+
+
+@pytest.mark.parametrize(("platform", "what"), [(Platform.N8N, "an empty item"), (Platform.DIFY, "nothing")])
+def test_only_n8n_has_empty_items(workflow, platform, what):
+    [step] = trace_of(replace(workflow, platform=platform), run_of(ran(0, "Start", {}))).steps
+    assert step.text == f"puts out {what}"
 
 
 def test_nodes_that_share_a_name_get_a_lane_each(workflow):

@@ -122,10 +122,11 @@ def _result(workflow: Workflow, node: Node, outputs: Ports) -> str:
         onward = [workflow.nodes[edge.target].name for edge in edges if edge.target in workflow.nodes]
         return f"branches to {_some(onward)}" if onward else "takes a branch that leads nowhere"
     items = [item for each in taken.values() for item in each]
-    # Only n8n's users think in items. The others' nodes have variables.
-    if workflow.platform is Platform.N8N or len(items) > 1 or not isinstance(items[0].value, dict):
+    if len(items) > 1 or not isinstance(items[0].value, dict):
         return f"puts out {counted(len(items), 'item')}"
-    return f"puts out {_some(list(items[0].value)) or 'nothing'}"
+    # In n8n an item with no fields still sets the next node going, and no item does not.
+    bare = "an empty item" if workflow.platform is Platform.N8N else "nothing"
+    return f"puts out {_some(list(items[0].value)) or bare}"
 
 
 def _some(names: Sequence[str]) -> str:

@@ -80,6 +80,12 @@ export class Workbench {
     await this.page.keyboard.press("Enter");
   }
 
+  /** Answers a dialog that asks for a file, with one of the folder that it shows. */
+  async pickFile(title: string, name: string): Promise<void> {
+    await expect(this.page.locator(".quick-input-title")).toHaveText(title);
+    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: name }).click();
+  }
+
   get errorSquiggles(): Locator {
     return this.editor.locator(".squiggly-error");
   }

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from interlock.core import Code, FindingError, Source
+from interlock.workflows.diagnosis import diagnose
 from interlock.workflows.model import Handling, OnError, Pick, Platform, Role, Setting, ValueType
-from interlock.workflows.platforms import is_workflow
+from interlock.workflows.platforms import is_workflow, read_workflow
 from tests.workflows.platforms.dify_apps import (
     app,
     condition,
@@ -138,3 +139,9 @@ def test_what_is_no_whole_app_is_refused(text, code, words):
 def test_an_app_is_recognised_while_it_is_half_typed():
     assert is_workflow(Source("app.yml", dsl(orders())[:200] + "'"))
     assert not is_workflow(Source("app.yml", "app:\n  mode: production\n"))
+
+
+def test_a_cycle_of_edges_is_warned_of_once():
+    whole = app(start(), http("a"), http("b"), end(), edges="start>a a>b b>a b>end")
+    [finding] = diagnose(read_workflow(Source("app.yml", dsl(whole)))).result.findings
+    assert finding.message == "A is on a cycle of edges, which Dify allows only by way of a loop node"
