@@ -1,6 +1,7 @@
 """Agents that use their tools badly, and tools that serve them badly."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,6 +16,7 @@ from interlock.workflows.causes import Cause
 from interlock.workflows.model import TOOL_PORT, Execution, Failure, Node, Role, Workflow
 from interlock.workflows.model.values import fields_of, is_void, shown, spelt
 
+_UNKNOWN_OR_TAKEN = re.compile(r"not (?:be )?found|no such|unknown|not exist|taken|already", re.IGNORECASE)
 _SAME_CALLS = 3
 _SAMPLES = 20
 
@@ -85,7 +87,7 @@ def _same_call(scene: Scene, agent: Node, execution: Execution) -> Iterator[Evid
 
 
 def invented_argument(scene: Scene, call: Execution, failure: Failure) -> Evidence | None:
-    """An agent gave a tool an argument that the error quotes, and that nothing had told it."""
+    """An agent gave a tool an argument that nothing had told it, and that the tool refused."""
     host = scene.host(call)
     agent, tool = scene.node(host), scene.node(call)
     if tool.offers != TOOL_PORT:
@@ -94,9 +96,14 @@ def invented_argument(scene: Scene, call: Execution, failure: Failure) -> Eviden
     earlier = (each for each in scene.run.executions[: call.index] if each.reply is None and each is not host)
     told += [item.value for each in earlier for item in each.items_out[:_SAMPLES]]
     known = json.dumps(told, ensure_ascii=False).casefold()
+    # The agent left unused a tool that might have known better.
+    is_guess = _UNKNOWN_OR_TAKEN.search(failure.text) and not all(
+        scene.run.of(each.id) for each in _tools(scene.workflow, agent)
+    )
     for path, value in (field for item in call.items_in for field in fields_of(item.value)):
         text = str(value) if path and isinstance(value, str | int) else ""
-        if len(text) > 1 and text in failure.text and text.casefold() not in known:
+        is_refused = text in failure.text or (is_guess and " " not in text)
+        if len(text) > 1 and is_refused and text.casefold() not in known:
             said = f"calls {tool.name} with {shown(value)} as {spelt(path)}, which nothing told it"
             return replace(
                 scene.blame(host, Flaw.BAD_VALUE, Cause.PLANNING, said, prompt_span(agent)), seen_at=call

@@ -8,12 +8,16 @@ from interlock.workflows.attribute.evidence import Evidence, Flaw, Hint
 from interlock.workflows.attribute.names import meant_path
 from interlock.workflows.attribute.scene import OWN_WORK, Scene
 from interlock.workflows.causes import Cause
-from interlock.workflows.model import Execution, Item, Node, Role, Setting
+from interlock.workflows.documents.editing import offsets
+from interlock.workflows.model import Execution, Item, Node, Role, Setting, Usage
 from interlock.workflows.model.values import fields_of, shown, spelt
 
 _LOST_BYTES = re.compile("\ufffd")
 _MOJIBAKE = re.compile("[ÃÂ][\x80-\xbf]|â(?:€|\x80)")
 _UNDEFINED = re.compile(r"(?<![\w'])(?:undefined|NaN|Invalid Date(?:Time)?)\b|\[object Object\]")
+_IN_A_QUERY = re.compile(r"[?&][\w.\[\]-]+=(?:\{\{\s*|\{\{#)?$")
+_ENDS_A_PARAMETER = re.compile(r"#|&(?![\w.\[\]-]+=)")
+"""`a&b=c` may be meant as two parameters."""
 _CHARACTERS_A_MARK = 1_000
 """One stray mark in a long page is no wrong encoding."""
 _MAX_ITEMS = 50
@@ -25,7 +29,7 @@ def blemishes(scene: Scene) -> Iterator[Evidence]:
         executions = [] if node.disabled else scene.run.of(node.id)[:_MAX_EXECUTIONS]
         if executions and node.unevaluated:
             yield replace(unevaluated(node), execution=executions[0], seen_at=executions[0])
-        for sign in (_cut_off, _garbled, _undefined, _hidden_slip):
+        for sign in (_cut_off, _garbled, _undefined, _unencoded, _hidden_slip):
             if evidence := next(filter(None, (sign(scene, node, each) for each in executions)), None):
                 yield evidence
 
@@ -96,6 +100,18 @@ def _marked(items: list[Item], mark: re.Pattern[str]) -> str | None:
                 return value[max(value.rfind("\n", 0, found.start()) + 1, found.start() - 30) :].partition(
                     "\n"
                 )[0]
+    return None
+
+
+def _unencoded(scene: Scene, node: Node, execution: Execution) -> Evidence | None:
+    url = node.settings.get(Setting.URL)
+    for reading in scene.readings(execution) if url else ():
+        reference, value = reading.reference, reading.value
+        is_as_it_is = reference.site is url and reference.usage is Usage.PRINTED and reading.is_whole
+        mark = _ENDS_A_PARAMETER.search(value) if is_as_it_is and isinstance(value, str) else None
+        if url and mark and _IN_A_QUERY.search(url.value[: offsets(url, reference.span)[0]]):
+            text = f"puts {shown(value)} into its URL unencoded, so the {mark[0]} cuts it short"
+            return reading.blame_reader(Flaw.UNENCODED, Cause.ENCODING, text)
     return None
 
 

@@ -29,7 +29,8 @@ def branches(scene: Scene) -> Iterator[Evidence]:
             readings = [
                 each for execution in executions for each in scene.readings(execution) if each.is_whole
             ]
-            mismatch, loss = _never_equal(node, readings), _loses_items(scene, node, executions)
+            mismatch = _never_equal(node, readings) or _none_of_the_choices(node, readings)
+            loss = _loses_items(scene, node, executions)
             if evidence := replace(mismatch, is_minor=False) if mismatch and loss else mismatch or loss:
                 yield evidence
 
@@ -79,6 +80,20 @@ def _never_equal(node: Node, readings: list[Reading]) -> Evidence | None:
                     Flaw.MISSPELT_CONDITION, Cause.CONDITION, text, Hint(words=(stray.value,))
                 )
                 return replace(evidence, span=content(condition.right))
+    return None
+
+
+def _none_of_the_choices(node: Node, readings: list[Reading]) -> Evidence | None:
+    """The branch looks for `yes`, the prompt asks for `yes or no`, and the reply has neither."""
+    for condition in node.conditions:
+        wanted = condition.right.value if condition.right else None
+        for reply in _seen(condition, readings) if isinstance(wanted, str) else ():
+            model = model_behind(reply)
+            choices = replies.choices_with(str(wanted), model.node) if model else []
+            if model and choices and all(each.casefold() not in reply.value.casefold() for each in choices):
+                evidence = replies.off_list(reply, model, choices)
+                # With a test for each choice, what is left is a fallback for just this.
+                return replace(evidence, is_minor=len(node.conditions) >= len(choices))
     return None
 
 

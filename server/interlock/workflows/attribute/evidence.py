@@ -28,6 +28,8 @@ class Flaw(Enum):
     WRONG_TYPE = auto()
     """A value is not of the type `wanted`. `output` is where it sets it, if it does."""
     UNESCAPED = auto()
+    UNENCODED = auto()
+    """It puts a value into a URL as it is."""
     BAD_VALUE = auto()
     UNEVALUATED = auto()
     SYNTAX = auto()

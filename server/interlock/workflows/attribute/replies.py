@@ -14,6 +14,9 @@ from interlock.workflows.model.values import as_json, is_empty, shown
 
 _AROUND_JSON = re.compile(r"^[^\[{]*|(?<=[\]}])[^\]}]*$")
 _GIVES_UP = re.compile(r"\bI(?:'m| am)? (?:sorry|not able|unable|cannot|can't|do(?:n't| not) (?:know|have))")
+_CHOICES = re.compile(
+    r"(?i)\b(?:answer|reply|respond)(?: only| with| either)*:? ((?:\S{1,30}, ){0,9}\S{1,30} or \S{1,30})"
+)
 _MAX_REPLY = 100_000
 
 
@@ -34,6 +37,15 @@ def asks_for(workflow: Workflow, node: Node, word: str) -> bool:
     return bool(
         re.search(rf"(?<!\w){re.escape(word)}(?!\w)", re.sub(r"\{\{[^}]*\}\}", "", said), re.IGNORECASE)
     )
+
+
+def choices_with(word: str, model: Node) -> list[str]:
+    """The replies among which its prompt lets it choose, if this is one of them."""
+    for found in (each for prompt in model.prompts for each in _CHOICES.findall(prompt.text.value)):
+        choices = [each.strip("\"'`.,*") for each in re.split(r",? or |, ", found)]
+        if word in choices:
+            return choices
+    return []
 
 
 def is_fenced(text: object) -> bool:

@@ -1,17 +1,19 @@
 """Runs that come to nothing with no error: empty results that no branch provides for."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from interlock.core import listed
 from interlock.workflows.attribute import replies
 from interlock.workflows.attribute.evidence import Evidence, Flaw, Hint
-from interlock.workflows.attribute.provenance import hops_of, mistyped_output
+from interlock.workflows.attribute.provenance import Hop, hops_of, mistyped_output
 from interlock.workflows.attribute.scene import MODELS, Reading, Scene
 from interlock.workflows.causes import Cause
-from interlock.workflows.model import Execution, Node, Role, Status
+from interlock.workflows.model import Execution, Node, Role, Setting, Status
 from interlock.workflows.model.values import is_empty, is_void, shown, spelt, type_of
 
+_SEARCH = re.compile(r"search|retriev", re.IGNORECASE)
 _MAX_NAMES = 3
 _CAUSES = {
     Role.HTTP: Cause.TOOL,
@@ -113,9 +115,7 @@ def _empty_payloads(scene: Scene, node: Node, execution: Execution) -> Iterator[
         origin = next((hop for hop in reversed(hops) if is_empty(hop.value)), hops[0])
         if origin.node.role in MODELS and origin.value == "" and len(origin.path) == 1:
             yield replies.unusable(reading, origin, is_form=False)
-        elif origin.node.role is Role.TOOL and all(
-            is_void(item.value) for item in origin.execution.items_out
-        ):
+        elif _is_a_search_in_vain(origin, node):
             text = f"finds nothing, and {node.name} goes on with that"
             yield reading.blame(origin.execution, Flaw.EMPTY_RESULT, Cause.TOOL, text)
         elif is_all_empty and not scene.is_input(origin.execution):
@@ -126,6 +126,15 @@ def _empty_payloads(scene: Scene, node: Node, execution: Execution) -> Iterator[
                 _CAUSES.get(origin.node.role, Cause.UNCHECKED_INPUT),
                 text,
             )
+
+
+def _is_a_search_in_vain(origin: Hop, reader: Node) -> bool:
+    if origin.node.role is Role.TOOL:
+        return all(is_void(item.value) for item in origin.execution.items_out)
+    # Many a request rightly gets an empty list. A model that is to answer from a search has only that.
+    url = origin.node.settings.get(Setting.URL)
+    is_search = url is not None and bool(_SEARCH.search(f"{origin.node.name} {url.value}"))
+    return is_search and origin.value == [] and reader.role in MODELS
 
 
 def _tests_emptiness(scene: Scene, index: int) -> bool:

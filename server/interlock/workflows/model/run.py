@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 from interlock.workflows.model.graph import Pick, Reference
 
+_STOCK_PHRASES = ("The resource you are requesting", "Your request is invalid", "Bad request")
+"""What n8n says for a status, which it leaves out of a tool's error."""
 _MAX_GIST = 200
 
 
@@ -54,7 +56,7 @@ class Failure:
     def gist(self) -> str:
         """On one line. What a service said tells more than the platform's own words for its status."""
         said = self.detail.partition("\n")[0]
-        is_from_a_service = " " in said and (self.http_status or "resource you are" in self.message)
+        is_from_a_service = " " in said and (self.http_status or self.message.startswith(_STOCK_PHRASES))
         return " ".join((said if is_from_a_service else self.message).split())[:_MAX_GIST].rstrip(".")
 
 

@@ -141,6 +141,12 @@ def _escape(_: Workflow, patcher: Patcher, evidence: Evidence) -> Iterator[Candi
         yield Candidate(title, patcher.wrap(reference, Wrapping.JSON))
 
 
+def _encode(_: Workflow, patcher: Patcher, evidence: Evidence) -> Iterator[Candidate]:
+    if reference := evidence.reference:
+        title = f"Encode {spelt(reference.path)} for the URL of {evidence.node.name}"
+        yield Candidate(title, patcher.wrap(reference, Wrapping.URL))
+
+
 def _evaluate(_: Workflow, patcher: Patcher, evidence: Evidence) -> Iterator[Candidate]:
     yield Candidate(f"Make the text an expression in {evidence.node.name}", patcher.evaluate(evidence.node))
 
@@ -267,6 +273,7 @@ _RULES: dict[Flaw, tuple[Rule, ...]] = {
     Flaw.UNPARSED: (_parse,),
     Flaw.WRONG_TYPE: (_convert,),
     Flaw.UNESCAPED: (_escape,),
+    Flaw.UNENCODED: (_encode,),
     Flaw.UNEVALUATED: (_evaluate,),
     Flaw.DISABLED: (_enable,),
     Flaw.FENCED_REPLY: (_unfence, _tighten_prompt),

@@ -19,6 +19,8 @@ class Wrapping(Enum):
     """Text becomes a number."""
     JSON = auto()
     """The value is written as JSON, in place of any quotes around it."""
+    URL = auto()
+    """The value is encoded as a part of a URL."""
     UNFENCED = auto()
     """What stands around the JSON in a text is dropped."""
 

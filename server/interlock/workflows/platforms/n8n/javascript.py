@@ -210,7 +210,8 @@ class _Walk:
                 "isEmpty",
                 "isNotEmpty",
             }
-            self._note(owner, tested=is_tested, expects=_OWNERS.get(name))
+            # A method of what was parsed says nothing about the text.
+            self._note(owner, tested=is_tested, expects=_OWNERS.get(name) if owner.parsed is None else None)
         elif owner and owner.level is Level.NODE and (picked := owner.picked(name)):
             return replace(picked, range=_range(call))
         else:

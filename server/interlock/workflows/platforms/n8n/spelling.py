@@ -13,6 +13,7 @@ _PICKS = {Pick.PAIRED: ".item", Pick.FIRST: ".first()", Pick.LAST: ".last()", Pi
 _WRAPPINGS = {
     Wrapping.NUMBER: "Number({})",
     Wrapping.JSON: "JSON.stringify({})",
+    Wrapping.URL: "encodeURIComponent({})",
     Wrapping.UNFENCED: r"{}.replace(/^[^[{{]*|[^\]}}]*$/g, '')",
 }
 
