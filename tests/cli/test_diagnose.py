@@ -230,3 +230,52 @@ class TestWithClaude:
         assert (len(claude.requests), result_of(outcome)["written"]) == (4, True)
         assert SECRET not in repr([outcome, claude.requests])
         assert SECRET in file.read_text()
+
+
+def test_an_old_run_neither_clears_a_patched_workflow_nor_gets_it_patched_twice(interlock, lay_out):
+    for name, status, refusals in (("short-timeout", 1, 1), ("first-for-all", 3, 0)):
+        workflow = lay_out(name)
+        run = recording(name)["run"] | {"workflowData": json.loads(FAULTS[name].text)}
+        workflow.with_name("run.json").write_text(json.dumps(run))
+        assert result_of(interlock("diagnose", *FILES, "--write", "--json"))["written"]
+        patched, again = workflow.read_text(), interlock("diagnose", *FILES, "--write", "--json")
+        assert (again.status, len(result_of(again)["refused"])) == (status, refusals)
+        assert workflow.read_text() == patched
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        '{"status": "canceled", "data": {"resultData": {"runData": {}}}}',
+        '{"status": "success", "data": {"resultData": {"runData": {"Start": [',
+        json.dumps(recording("orphan")["run"]),
+    ],
+    ids=["stopped", "cut short", "of another workflow"],
+)
+def test_a_printed_run_that_shows_nothing_is_no_pass(interlock, workflow, printed):
+    command = python("import sys; print(sys.argv[1])", printed.replace("{}", "{ }"))
+    result = result_of(interlock("diagnose", *FILES, "--verify-with", command, "--json"))
+    assert result["patch"] is None
+    assert "your command printed" in result["refused"][0]["reason"]
+
+
+def test_a_secret_of_the_run_is_masked_in_what_your_command_prints(interlock, workflow):
+    run = workflow.with_name("run.json")
+    run.write_text(json.dumps(json.loads(run.read_text()) | {"token": SECRET}))
+    command = python("import sys; sys.exit(sys.argv[1] + ' has expired')", SECRET)
+    outcome = interlock("diagnose", *FILES, "--verify-with", command, "--json")
+    assert result_of(outcome)["refused"][0]["output"] == "•" * len(SECRET) + " has expired"
+
+
+def test_a_secret_in_an_assertion_is_masked(interlock, workflow):
+    entry = {"node": "Get Order", "assert": f"output[0].email == 'sk-proj-{'a1' * 12}'"}
+    workflow.with_name("workflow.assertions.json").write_text(
+        json.dumps({"version": 1, "assertions": [entry]})
+    )
+    shown = interlock("diagnose", *FILES, "--show-assertions").out
+    assert ("output[0].email" in shown, "a1a1" in shown) == (True, False)
+
+
+def test_a_comment_before_the_json_does_not_change_the_patch(interlock, workflow):
+    workflow.write_text("// Exported on Monday\n" + workflow.read_text())
+    assert result_of(interlock("diagnose", *FILES, "--json"))["refused"] == []

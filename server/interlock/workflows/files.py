@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from interlock.core import CancelledError, Code, Control, Finding, FindingError, Result, Source
+from interlock.core import CancelledError, Code, Control, Finding, FindingError, Result, Source, Verdict
 from interlock.llm import Model, ModelError, ModelSettings, Tokens
 from interlock.report import as_json, failed
 from interlock.system.replacing import is_read_only, replace_file
+from interlock.workflows.attribute import Suspect
 from interlock.workflows.diagnosis import Diagnosis, diagnose
 from interlock.workflows.documents import encoding_of, load
 from interlock.workflows.patch import Mending, Patch, Trial, mend
+from interlock.workflows.patch.results import Refused
 from interlock.workflows.platforms import carries_run, read_run, read_workflow
 from interlock.workflows.specify import Check
 
@@ -96,7 +98,16 @@ def _diagnosed(path: Path, run_path: Path | None, task: str, model: Model | None
         diagnosis, problem = diagnose(workflow, run, task=task, assertions=own, model=model), ""
     except ModelError as error:
         diagnosis, problem = diagnose(workflow, run, task=task, assertions=own), str(error)
-    return Report(path, diagnosis.result, diagnosis, problem=problem)
+    result = diagnosis.result
+    if result.verdict is Verdict.CLEAN and run and run.edited and recorded and _was_faulty(recorded):
+        result = replace(result, verdict=Verdict.INCONCLUSIVE)
+    return Report(path, result, diagnosis, problem=problem)
+
+
+def _was_faulty(recorded: Source) -> bool:
+    """With the workflow that it carries. An edit can hide a fault, but only a new run shows it mended."""
+    ran = read_workflow(recorded)
+    return diagnose(ran, read_run(recorded, ran)).result.verdict is not Verdict.CLEAN
 
 
 def _mended(report: Report, model: Model | None, command: Sequence[str], control: Control) -> Report:
@@ -110,8 +121,19 @@ def _mended(report: Report, model: Model | None, command: Sequence[str], control
     original = diagnosis.workflow.document.original
     if carries_run(original):
         return replace(report, mending=Mending(None))
+    if changed := _changed_near(suspect, diagnosis):
+        refused = Refused(f"a patch for {suspect.node.name}", f"{changed} was changed after the run")
+        return replace(report, mending=Mending(None, (refused,)))
     trial = Trial(command, control, _encoding(report.path)) if command else None
     return replace(report, mending=mend(diagnosis, suspect, model=model, trial=trial))
+
+
+def _changed_near(suspect: Suspect, diagnosis: Diagnosis) -> str | None:
+    """The change may be the fix, which must not be made twice."""
+    workflow, edited = diagnosis.workflow, diagnosis.run.edited if diagnosis.run else ()
+    near = [suspect.node.id, *(each.reader.id for each in suspect.evidence if each.reader)]
+    near += (edge.source for kind in (False, True) for edge in workflow.edges_into(near[0], capability=kind))
+    return next((workflow.nodes[each].name for each in near if each in edited), None)
 
 
 def _encoding(path: Path) -> str:

@@ -17,6 +17,8 @@ HOLDERS = [
     {"clientSecret": {"type": "constant", "value": "@"}},
     {"name": "X-Api-Key", "value": "@"},
     {"name": "Authorization", "value": "=Bearer @"},
+    {"name": "appid", "value": "@"},
+    {"params": "city:Oslo\nkey:@"},
     {"name": "SHOP", "value_type": "secret", "value": "@"},
     {"credentials": {"shop": {"id": "@"}}},
     {"customData": {"addTo": "header", "data": [{"name": "Value", "input": {"value": {"content": "@"}}}]}},

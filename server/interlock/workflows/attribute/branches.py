@@ -7,7 +7,7 @@ from dataclasses import replace
 from interlock.core import counted
 from interlock.workflows.attribute import replies
 from interlock.workflows.attribute.evidence import Evidence, Flaw, Hint
-from interlock.workflows.attribute.names import is_misspelling
+from interlock.workflows.attribute.names import is_mistyped
 from interlock.workflows.attribute.provenance import model_behind
 from interlock.workflows.attribute.scene import Reading, Scene
 from interlock.workflows.attribute.silences import finds_nothing, is_side_branch, starved_by
@@ -62,7 +62,7 @@ def _never_equal(node: Node, readings: list[Reading]) -> Evidence | None:
         is_met = any(each.value == literal for each in seen)
         for stray in strays:
             model = model_behind(stray)
-            is_near = is_misspelling(stray.value, literal)
+            is_near = is_mistyped(stray.value, literal)
             if model and not _is_offered(stray, model.node):
                 is_told = all(replies.asks_for(stray.scene.workflow, model.node, word) for word in allowed)
                 is_wordy = any(

@@ -41,9 +41,8 @@ _OFF_FORMAT = re.compile(
 _ABSENT = re.compile(
     r"of (?:undefined|null)|NoneType|IndexError|KeyError|ZeroDivision|not iterable|ValueError"
 )
-_ERROR_FIELDS = frozenset(
-    {"error", "statusCode", "status_code", "error_message", "error_type", "isSuccess", "errorBody"}
-)
+_ERROR_FIELDS = frozenset({"error", "error_message", "error_type", "isSuccess", "errorBody"})
+_STATUS_FIELDS = frozenset({"statusCode", "status_code"})
 _MAX_FAILURES = 20
 
 
@@ -94,10 +93,9 @@ def _is_tested(scene: Scene, execution: Execution) -> bool:
             if not any(scene.maker(item) is execution for item in scene.forebears(reading.item)):
                 continue
             is_branch, reference = reading.reader.role is Role.BRANCH, reading.reference
-            if (
-                reading.path[:1]
-                and reading.path[0] in _ERROR_FIELDS
-                and (is_branch or reading.reader.role in OWN_WORK)
+            field = reading.path[0] if reading.path else None
+            if field in _STATUS_FIELDS or (
+                field in _ERROR_FIELDS and (is_branch or reading.reader.role in OWN_WORK)
             ):
                 return True
             if is_branch and reference.guarded and scene.maker(reading.item) is execution:

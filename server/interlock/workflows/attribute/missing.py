@@ -23,7 +23,16 @@ def missing(gap: Reading, *, is_sometimes_there: bool) -> Evidence:
     if is_sometimes_there:
         text = f"reads {gap.field}, which some items of {gap.source} lack"
         return replace(gap.blame_reader(Flaw.MISSING_FIELD, Cause.UNCHECKED_INPUT, text), is_minor=True)
-    return _elsewhere(gap) or _from_a_model(gap) or _never_made(gap)
+    return (
+        _elsewhere(gap) or _from_a_model(gap) or replace(_never_made(gap), is_minor=_tells_events_apart(gap))
+    )
+
+
+def _tells_events_apart(gap: Reading) -> bool:
+    """A branch looks into a part that only some kinds of the trigger's events have."""
+    is_a_part = len(gap.reference.path) - len(gap.path) > 1
+    is_an_event = any(gap.scene.is_input(maker) for _, maker in _carriers(gap)[-1:])
+    return gap.reader.role is Role.BRANCH and is_a_part and is_an_event
 
 
 def _carriers(gap: Reading) -> list[tuple[Item, Execution]]:

@@ -10,6 +10,7 @@ from interlock.workflows.model.values import fields_of, has_path
 
 _ALIKE = 0.8
 _MAX_NAME = 100
+_SHORTEST_SLIP = 4
 _OPPOSITES = ("un", "in", "non", "not", "dis", "de", "re", "no")
 
 
@@ -21,6 +22,17 @@ def is_misspelling(one: str, other: str) -> bool:
     if second.removesuffix(first) in _OPPOSITES or re.findall(r"\d+", first) != re.findall(r"\d+", second):
         return False
     return sorted(first) == sorted(second) or SequenceMatcher(None, first, second).ratio() >= _ALIKE
+
+
+def is_mistyped(one: str, other: str) -> bool:
+    """Only a slip of the hand, since a set of values often has near ones, such as `TeamA` and `TeamB`."""
+    first, second = sorted((_bare(one), _bare(other)), key=len)
+    if not is_misspelling(one, other):
+        return False
+    places = range(len(second)) if len(first) >= _SHORTEST_SLIP else ()
+    dropped = (second[:at] + second[at + 1 :] for at in places)
+    swapped = (second[:at] + second[at : at + 2][::-1] + second[at + 2 :] for at in places)
+    return first in {second, *dropped, *swapped}
 
 
 def is_akin(one: str, other: str) -> bool:

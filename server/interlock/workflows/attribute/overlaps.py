@@ -1,5 +1,6 @@
 """Items that get in each other's way: a call made twice, a shared memory, a field that a merge overwrites."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -11,6 +12,7 @@ from interlock.workflows.documents import content
 from interlock.workflows.model import Execution, Node, Role, Setting
 from interlock.workflows.model.values import follow, shown
 
+_VARIES = re.compile(r"\$itemIndex|\$runIndex|\$position|Math\.random|randomUUID")
 _MAX_CALLS = 200
 
 
@@ -31,6 +33,8 @@ def has_fixed_session(node: Node) -> bool:
 def _repeated(scene: Scene, node: Node, executions: list[Execution]) -> Evidence | None:
     is_retried = node.id in scene.workflow.upstream(node.id) or any(each.failure for each in executions)
     if node.role is not Role.HTTP or not node.has_effect or node.parent or is_retried or not node.references:
+        return None
+    if node.config and _VARIES.search(node.config.span.text):
         return None
     calls = [(each, item) for each in executions for item in each.items_in[: 1 if node.once else _MAX_CALLS]][
         :_MAX_CALLS

@@ -9,12 +9,17 @@ from interlock.core import Edit, Source, apply_edits
 from interlock.workflows.documents.tree import Tree
 
 MASK = "•"
+_JSON_START = re.compile(r"[\ufeff\s]*(?:[\[{]|/[/*])")
 _MASKED = re.compile(f"{MASK}+")
 
 
 class Syntax(StrEnum):
     JSON = "JSON"
     YAML = "YAML"
+
+
+def syntax_of(text: str) -> Syntax:
+    return Syntax.JSON if _JSON_START.match(text) else Syntax.YAML
 
 
 class MovedSecretError(ValueError):

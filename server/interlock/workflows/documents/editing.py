@@ -7,13 +7,12 @@ from contextlib import suppress
 from typing import Any
 
 from interlock.core import Edit, FindingError, Span, apply_edits
-from interlock.workflows.documents.document import MASK, MovedSecretError
+from interlock.workflows.documents.document import MASK, MovedSecretError, Syntax, syntax_of
 from interlock.workflows.documents.scalars import content, locate
 from interlock.workflows.documents.spelling import as_json, as_yaml, block_lines, within
 from interlock.workflows.documents.tree import Tree, walk
 from interlock.workflows.documents.yamltree import parse_yaml
 
-_JSON = re.compile(r"[\ufeff\s]*[\[{]")
 _FIRST_INDENT = re.compile(r"[\[{][\r\n]+([ \t]+)")
 _LATER_LINE = re.compile(r"[\r\n]( +)\S")
 
@@ -38,7 +37,7 @@ def spliced(string: Tree, start: int, end: int, text: str) -> tuple[Edit, ...]:
     source, wanted = string.span.source, string.value[:start] + text + string.value[end:]
     span = locate(string, start - 1, start).after if 0 < start == end else locate(string, start, end)
     edit = Edit(span, within(string.span.text[0], text, source.newline, _text_indent(string)))
-    if _JSON.match(source.text) or _reads_as(string, edit, wanted):
+    if syntax_of(source.text) is Syntax.JSON or _reads_as(string, edit, wanted):
         return (edit,)
     if MASK * 2 in wanted:
         raise MovedSecretError("the change would put a credential in other quotes")
@@ -125,7 +124,7 @@ def _additions(container: Tree, added: dict[str, Any] | list[Any]) -> Iterator[E
 
 def _replacement(tree: Tree, value: object) -> Edit:
     source = tree.span.source
-    if not _JSON.match(source.text):
+    if syntax_of(source.text) is Syntax.YAML:
         text = as_json(value) if tree.span.text.startswith('"') else as_yaml(value)
         if tree.key and _is_block(tree):
             return Edit(tree.key.span.after.to(_written(tree.span)), f": {text}")
@@ -193,5 +192,5 @@ def _step(tree: Tree) -> str:
 def _separators(tree: Tree) -> tuple[str, str]:
     """Those of the file: minified JSON has no spaces."""
     text = tree.span.source.text
-    is_tight = _JSON.match(text) and not text[text.find('":') + 2 :].startswith(" ")
+    is_tight = syntax_of(text) is Syntax.JSON and not text[text.find('":') + 2 :].startswith(" ")
     return (",", ":") if is_tight else (", ", ": ")

@@ -69,6 +69,13 @@ def mask_values(containers: Iterable[Any], secrets: Secrets) -> None:
         container[key] = hidden.get(container[key], container[key])
 
 
+def masked_text(text: str, known: Iterable[str]) -> str:
+    """Of the same length, without these secrets and whatever has the shape of one."""
+    holder = [text]
+    mask_values([holder], Secrets(known))
+    return holder[0]
+
+
 def without_values(finding: Finding) -> Finding:
     """For a file that does not parse, where no secret can be told from other text: all but keys is masked."""
     span = finding.span

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from interlock.core import MAX_BYTES, Code, Finding, FindingError, Source
 from interlock.topology.jsontree import parse_json
-from interlock.workflows.documents.document import Document, Syntax
+from interlock.workflows.documents.document import Document, Syntax, syntax_of
 from interlock.workflows.documents.masking import masked_source, without_values
 from interlock.workflows.documents.secrets import Secrets
 from interlock.workflows.documents.tree import Tree, members_at
@@ -18,7 +18,6 @@ from interlock.workflows.documents.yamltree import parse_yaml
 MAX_RUN_BYTES = 250_000_000
 CUT_SHORT = "it was probably cut short: export or save it again"
 
-_JSON_START = re.compile(r"[\ufeff\s]*(?:[\[{]|/[/*])")
 _FENCE = re.compile(r"[\ufeff\s]*```")
 _BROKEN_OFF = re.compile(r"(?:[a-z]{0,4}|[-.eE+]*|\\?u[\da-fA-F]{0,4}\\?)\s*\Z")
 
@@ -66,7 +65,7 @@ def parse_document(source: Source, part: tuple[int, int] | None = None) -> Docum
         )
     if _FENCE.match(text):
         raise refusal(Code.SYNTAX, source.name, "is inside a Markdown code fence", "remove the ``` lines")
-    syntax = Syntax.JSON if _JSON_START.match(text) else Syntax.YAML
+    syntax = syntax_of(text)
     parse: Callable[[Source], Tree] = _json if syntax is Syntax.JSON else parse_yaml
     secrets = Secrets()
     try:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import getitem
 from typing import Any
 from urllib.parse import quote
 
 from interlock.workflows.documents.document import MASK
-from interlock.workflows.documents.shapes import SCHEME, SECRET_WORD, Range
+from interlock.workflows.documents.shapes import SCHEME, SECRET_WORD, SOMETIMES_SECRET, Range
 
 Place = tuple[str | int, ...]
 
@@ -17,6 +18,7 @@ _HOLDERS = ("value", "stringValue", "content", "input", "default", "defaultValue
 _PREFIX = re.compile(rf"=?{SCHEME}", re.IGNORECASE)
 _TEMPLATE = re.compile(r"\{\{.*?(?:\}\}|\Z)", re.DOTALL)
 _QUOTED = re.compile(rf"([(\[] ?)?([\"'`]){SCHEME}(.*?)\2", re.IGNORECASE)
+_LONG_TOKEN = re.compile(r"=?[\w.~+/%=-]{16,}", re.ASCII)
 _WORD = re.compile(r"[\w-]{8,}")
 _SHORTEST_ECHO = 8
 _MAX_PHRASES = 100
@@ -87,6 +89,9 @@ def secret_places(mapping: Mapping[str, Any]) -> Iterator[Place]:
             or (key in ("value_type", "type") and value == "secret")
         ):
             yield from _strings(mapping, ())
+        elif key in _LABELS and isinstance(value, str) and re.fullmatch(SOMETIMES_SECRET, value, re.I):
+            held = ((each, str(reduce(getitem, each, mapping))) for each in _strings(mapping, ()))
+            yield from (each for each, text in held if _LONG_TOKEN.fullmatch(text) and re.search(r"\d", text))
 
 
 def names_a_credential(path: Place) -> bool:

@@ -11,6 +11,8 @@ SECRET_WORD = (
     r"|(?-i:(?<!SESSION)(?<!PRIMARY)_KEY))"
 )
 """How the name of a credential ends."""
+SOMETIMES_SECRET = r"(?:key|sig|auth|appid|code)"
+"""These also name ordinary parameters, whose values are shorter."""
 SCHEME = r"(?:(?:bearer|basic|token|digest|bot|api-?key|key) +)?+"
 """What stands before a credential in a header, and is none of it."""
 
@@ -38,8 +40,8 @@ _SHAPES = (
     # --token=..., with no quotes.
     (_NAMED, rf"{SECRET_WORD}(?:: ?|=){_HAS_DIGIT}{_NOT_A_FIELD}(?P<secret>[\w.~+/%=-]{{8,}}+)(?![(\[])"),
     (_NAMED, rf"[?&][\w-]{{0,30}}(?:{SECRET_WORD}|signature)=(?P<secret>{_IN_URL}+)"),
-    # These also name ordinary parameters, whose values are shorter.
-    ("=", rf"[?&](?:key|sig|auth|appid|code)=(?P<secret>{_IN_URL}{{16,}})"),
+    ("=", rf"[?&]{SOMETIMES_SECRET}=(?P<secret>{_IN_URL}{{16,}})"),
+    (SOMETIMES_SECRET, rf"(?m:^{SOMETIMES_SECRET}: ?{_HAS_DIGIT}(?P<secret>[\w.~+/%=-]{{16,}}+)\r?$)"),
     ("bearer ", rf"\bbearer +{_HAS_DIGIT}(?P<secret>[\w.~+/=-]{{8,}})"),
     ("basic ", r"\bbasic +(?=[a-z+/]{0,200}[\d=])(?P<secret>[a-z\d+/]{12,}={0,2})"),
     ("://", r"""://[^\s/:@"]{0,200}:(?P<secret>[^\s/@{$"]{1,200})@"""),

@@ -132,6 +132,8 @@ class Run:
     """The nodes that were added, changed or connected otherwise since the run, as far as it shows."""
     removed: tuple[str, ...] = ()
     """The names of nodes that ran, and that the workflow no longer has. Their executions are left out."""
+    secrets: frozenset[str] = field(default=frozenset(), repr=False)
+    """What was masked in it or in its workflow, to be masked in other text too."""
     stops_at: str | None = None
     """The node up to which a person asked it to run."""
 

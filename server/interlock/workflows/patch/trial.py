@@ -3,8 +3,8 @@
 import os
 import time
 from collections.abc import Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from interlock.core import Code, Control, Edit, Finding, FindingError, Progress, Source, Verdict
@@ -12,9 +12,8 @@ from interlock.patching import Refusal
 from interlock.system import supervisor
 from interlock.system.scratch import Scratch, StartError, SupervisorKilledError
 from interlock.workflows.diagnosis import Diagnosis, diagnose
-from interlock.workflows.documents.masking import mask_values
-from interlock.workflows.documents.secrets import Secrets
-from interlock.workflows.platforms import read_run, read_workflow
+from interlock.workflows.documents.masking import masked_text
+from interlock.workflows.platforms import carries_run, read_run, read_workflow
 from interlock.workflows.specify import Author
 
 PLACEHOLDER = "{}"
@@ -49,11 +48,8 @@ class Trial:
         if fault := _fault_in(output, patched, diagnosis):
             return Refusal(f"in the run that your command printed, {fault}")
         # Masked before it is cut, so that no secret is cut in two.
-        shown = [output[-10 * _MAX_SHOWN :]]
-        mask_values([shown], Secrets(document.secrets))
-        return (
-            Refusal(f"your command exited with {status}", shown[0].strip()[-_MAX_SHOWN:]) if status else None
-        )
+        shown = masked_text(output[-10 * _MAX_SHOWN :], (diagnosis.run or document).secrets)
+        return Refusal(f"your command exited with {status}", shown.strip()[-_MAX_SHOWN:]) if status else None
 
     def _run(self, patched: Source) -> tuple[int, str]:
         deadline = time.monotonic() + _MAX_SECONDS
@@ -77,10 +73,15 @@ class Trial:
 
 def _fault_in(output: str, patched: Source, before: Diagnosis) -> str:
     """A run can end in success and still be wrong, so one that the command prints is diagnosed too."""
-    with suppress(FindingError):
-        workflow = read_workflow(patched)
-        run = read_run(Source("the run", output), workflow)
-        own = [check.assertion for check in before.checks if check.assertion.author is not Author.DERIVED]
-        result = diagnose(workflow, run, task=before.task, also=own).result
-        return result.findings[0].message if result.verdict is Verdict.VIOLATED else ""
-    return ""
+    workflow, printed = read_workflow(patched), Source("the output", output)
+    try:
+        run = read_run(printed, workflow)
+    except FindingError as error:
+        is_a_run = carries_run(printed) or error.finding.code is Code.WRONG_RUN
+        return error.finding.message if is_a_run else ""
+    own = [check.assertion for check in before.checks if check.assertion.author is not Author.DERIVED]
+    # The command may have adapted the copy in order to run it.
+    result = diagnose(
+        workflow, replace(run, edited=frozenset(), removed=()), task=before.task, also=own
+    ).result
+    return result.findings[0].message if result.verdict is not Verdict.CLEAN else ""

@@ -1,6 +1,7 @@
 """Tells which platform a file is from, and hands it to that platform's reader."""
 
 import re
+from dataclasses import replace
 
 from interlock.core import Code, FindingError, Source
 from interlock.workflows.documents import parse_document, refusal
@@ -65,8 +66,9 @@ def read_run(source: Source, workflow: Workflow) -> Run:
             source.name, f"it is from {reader.platform}, and the workflow from {workflow.platform}"
         )
     records = reader.unpack(records, source.name)
-    mask_values(containers(records, source.name), Secrets(workflow.document.secrets))
-    return reader.read_run(records, workflow, source.name)
+    secrets = Secrets(workflow.document.secrets)
+    mask_values(containers(records, source.name), secrets)
+    return replace(reader.read_run(records, workflow, source.name), secrets=frozenset(secrets.known))
 
 
 def patcher_of(workflow: Workflow) -> Patcher:

@@ -10,6 +10,7 @@ from interlock.topology.jsonsyntax import quoted
 from interlock.topology.jsontree import parse_json
 from interlock.workflows.causes import Cause
 from interlock.workflows.documents import Tree, content, locate
+from interlock.workflows.documents.masking import masked_text
 from interlock.workflows.model import Workflow
 from interlock.workflows.specify.assertion import Assertion, Author, Kind
 from interlock.workflows.specify.scope import compiled
@@ -32,7 +33,7 @@ class _File(BaseModel, extra="forbid"):
 
 def written(source: Source, workflow: Workflow) -> list[Assertion]:
     """Raises FindingError."""
-    root = parse_json(source)
+    root = parse_json(Source(source.name, masked_text(source.text, workflow.document.secrets)))
     try:
         entries = _File.model_validate(root.value).assertions
     except ValidationError as error:

@@ -13,7 +13,7 @@ _ERROR_TITLE = re.compile(r"<title>\s*([45]\d\d\b[^<]*)")
 _ERROR_WORDS = re.compile(
     r"unavailable|too many|not found|error|invalid|unauthori|forbidden|timed? ?out", re.I
 )
-_ERROR_KEYS = frozenset({"message", "detail", "title", "code", "status", "type", "errors"})
+_ERROR_KEYS = frozenset({"message", "detail", "title", "code", "status", "type", "errors", "details"})
 
 
 def thrown(error: Any, surfaced: Surfaced = Surfaced.THROWN, item: int | None = None) -> Failure:
@@ -54,7 +54,10 @@ def passed_on(node: Node, inputs: Ports, outputs: Ports, marked: dict[Item, Any]
             )
             if port == handling.error_port:
                 return thrown(error, Surfaced.ROUTED, index)
-            if error and handling.on_error is not OnError.STOP and error not in came_in:
+            is_a_row = (
+                item not in marked and node.role is Role.HTTP and value.keys() - _ERROR_KEYS - {"error"}
+            )
+            if error and handling.on_error is not OnError.STOP and error not in came_in and not is_a_row:
                 return thrown(error, Surfaced.SWALLOWED, index)
             if node.role is Role.HTTP and handling.ignores_status:
                 status = whole(value.get("statusCode"))
