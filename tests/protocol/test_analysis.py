@@ -27,7 +27,7 @@ VALID = [
     sample("call f(); goto s;", macros="procedure f() { w: call f(); return }"),
     sample(variables="x, y \\in {1, 2},"),
     sample(definitions="ASSUME A # B\nLive == x = 1 ~> y = 1\nTHEOREM Spec => []TypeInvariant"),
-    sample(definitions='Quiet == msg[B] = "" /\\ msg_[A] = ""\nPlusCalFan == 1'),
+    sample(definitions='Quiet == msg[B] = "" /\\ msg_[A] = ""\nPlusCalFan == Quiet'),
     edited(sample(), "} *)\n", f"}} *)\n{TRANSLATION}"),
     edited(
         sample(), "(* --algorithm", f"{TRANSLATION}(* PlusCal options (-wf) *)\n(**** hi\n--fair algorithm"

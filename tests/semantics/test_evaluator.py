@@ -80,7 +80,7 @@ def test_names_what_only_tlc_can_tell(text, construct):
 def test_a_failure_names_the_innermost_expression(text, part, reason):
     with pytest.raises(UndefinedError) as raised:
         evaluator_of([text])(text)
-    assert (raised.value.span.text, raised.value.text) == (part, reason)
+    assert (raised.value.span.text, raised.value.text[: len(reason)]) == (part, reason)
 
 
 def test_a_parameter_is_not_the_later_variable_of_its_name():

@@ -123,6 +123,8 @@ class Code(StrEnum):
     UNUSED_TOOL = "unused-tool", _WARNING, "No process uses a tool"
     UNREACHABLE_LABEL = "unreachable-label", _WARNING, "No path leads to a label"
     VACUOUS_INVARIANT = "vacuous-invariant", _WARNING, "An invariant waits for a service to finish"
+    UNCHECKED_RULE = "unchecked-rule", _WARNING, "Protocol.cfg does not name a rule that is defined"
+    UNKNOWN_MESSAGE = "unknown-message", _WARNING, "A message is compared with a label that no channel has"
     IGNORED_SETTING = "ignored-setting", _WARNING, "Protocol.cfg asks for something that is not checked"
 
     # The check itself

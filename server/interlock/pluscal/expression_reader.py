@@ -113,6 +113,10 @@ class ExpressionReader:
                 return Literal(span, unquote(span.text))
             case "nat_number" if len(span.text) <= 10 and int(span.text) < 2**31:
                 return Literal(span, int(span.text))
+            case "real_number":
+                detail = "count in a smaller unit, such as cents, or in a few levels, such as 1..3"
+                self.findings.append(Finding(Code.SYNTAX, "there are only whole numbers", span, detail))
+                return Apply(span, OPAQUE)
             case "boolean":
                 return Literal(span, span.text == "TRUE")
             case "bound_infix_op":
@@ -216,4 +220,6 @@ class ExpressionReader:
                 self.span(op).text for op in sorted((outer, inner), key=lambda op: op.start_byte)
             )
             message = f"it is not defined which of {first} and {second} applies first"
-            self.findings.append(Finding(Code.SYNTAX, message, self.span(node), "add parentheses"))
+            is_chain = outer.type in _RELATIONS and outer.type not in ("eq", "neq")
+            detail = "comparisons do not chain: write 0 < n /\\ n < 3" if is_chain else "add parentheses"
+            self.findings.append(Finding(Code.SYNTAX, message, self.span(node), detail))

@@ -8,6 +8,7 @@ from itertools import islice
 
 from interlock.core import Code, Edit, Finding, Fix
 from interlock.pluscal.grammar import ParserInput, first_error
+from interlock.pluscal.pythonisms import python_form
 
 _WORD = r'"[^"\n]*"|\\?\w+|[-+*/\\<>=|:#~&]{1,4}|\S'
 _TOKEN = re.compile(rf"\s*({_WORD})")
@@ -45,7 +46,7 @@ _HABITS = [
         (r"\bpass\b", "skip", "doing nothing is written skip"),
         (r"'([^'\n]*)'|“([^”\n]*)”", r'"\1\2"', "text goes in straight double quotes"),
         (r"\[\]", "<<>>", "an empty sequence is written <<>>"),
-        (r"(?:#|//)(?= )", r"\\*", "a comment begins with \\*"),
+        (r"(?:#|//)(?= )|(?<![^\s;])(?:#+|//)(?=[^\W\d])", r"\\*", "a comment begins with \\*"),
     ]
 ]
 
@@ -62,6 +63,11 @@ def describe_error(text: ParserInput, code: str, position: int) -> Finding:
     """The finding for the error that follows `position` of `code`."""
     token = _TOKEN.match(code, position)
     start, end = token.span(1) if token else (position, position)
+    # In the syntax without braces, `if x then` and `with x do` are right.
+    is_braced = not re.search(r"\bend\s+algorithm\b", code)
+    is_comment = code.startswith(("#", "//"), start)
+    if is_braced and not is_comment and (form := python_form(text, code, position, start)):
+        return form
     trials = min(_MOST_TRIALS, _MOST_REPARSED // (position + 1))
     for correction in islice(_corrections(text, code, position, start), trials):
         if _gets_further(code, correction, max(end, correction.end)):
@@ -76,7 +82,9 @@ def describe_error(text: ParserInput, code: str, position: int) -> Finding:
             Code.SYNTAX, "something is missing after this", text.span(_token_before(code, above), above)
         )
     span = text.span(start, end)
-    return Finding(Code.SYNTAX, f"{_shown(span.text)} was not expected here", span, _hint(code, position))
+    return Finding(
+        Code.SYNTAX, f"{_shown(span.text)} was not expected here", span, _hint(code, position, start)
+    )
 
 
 def _shown(token: str) -> str:
@@ -134,6 +142,8 @@ def _corrections(text: ParserInput, code: str, position: int, token: int) -> Ite
             )
             if start <= token and end >= position - 12 and code[start : start + 1] != " " and not defines:
                 yield _Correction(start, end, found.expand(replacement), message)
+    if bare := re.search(r"\bpass$", code[offset:position]):
+        yield _Correction(offset + bare.start(), position, "skip;", "doing nothing is written skip")
     before, after = code[position - 1 : position], code[token : token + 1]
     if before == ";" and after == ";":
         yield _Correction(token, token + 1, "", "one ; is enough")
@@ -176,14 +186,21 @@ def _corrected(text: ParserInput, correction: _Correction) -> Finding:
     )
 
 
-def _hint(code: str, position: int) -> str:
+def _hint(code: str, position: int, token: int) -> str:
     before = code[max(0, position - 200) : position]
+    line = code[max(code.rfind("\n", 0, token) + 1, token - 200) : token + 200].partition("\n")[0]
     if re.search(r"\b(?:if|while|with)$", before):
         return "the condition goes in parentheses: if (x = 1) { ... };"
-    if re.search(r"\n\w+(?:\([\w, ]*\))? *$", before) and code[position:].lstrip().startswith("="):
+    if re.match(r"\w+(?:\([\w, ]*\))? *=(?!=)", line) and "*)" in code[:position]:
         return "a definition is written with ==, not ="
+    if re.search(r"\bvariables?$", before) or re.search(r"\bprocess\s*\([^()]*\)$", before):
+        return "variables are declared once, between the first line of a process and its {: variables n = 0;"
+    if re.match(r" *\w+(?: \w+)+:", line):
+        return "a label is one word, of letters, digits and _"
     if re.search(r"\w+\s*:\s*\w+$", before) and code[position:].lstrip().startswith(":"):
         return "a statement can have only one label; put skip; after the first"
     if re.search(r"\w\($", before) and code[position:].lstrip().startswith(")"):
         return "only a macro is called with (), as a statement of its own; it has no value"
-    return ""
+    if "*)" in code[:position]:
+        return "below the algorithm stand only definitions, such as AtMostTwo == count <= 2"
+    return 'a step is a label and statements, each ended by a semicolon: ask: send(requests, "task"); n := 1;'

@@ -15,6 +15,7 @@ STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
 _HEADER = re.compile(r"(?<!-)-{4,}+\s*MODULE\b")
 _IN_CODE = re.compile(rf"{STRING.pattern}|\\\*.*|\(\*|\*\)|====+|\"")
 _IN_COMMENT = re.compile(r"\(\*|\*\)|--(?:fair\s+)?algorithm\b")
+_PYTHON_COMMENT = re.compile(r"(?:^|;) *(#)")
 _OLD_TRANSLATION = re.compile(r"\\\*+\s*BEGIN\s+TRANSLATION")
 _OLD_TRANSLATION_END = re.compile(r"\\\*++\s*END\s+TRANSLATION.*")
 
@@ -75,8 +76,7 @@ class _Stripper:
                 self.blanks.append((position, len(self.text)))
                 return PlainText(self._blanked(), tuple(self.comments), algorithm, translation)
             elif token.group() == '"':
-                span = self.source.span(start, position)
-                raise self._error("this text has no closing quote", span, 'end it with " on the same line')
+                raise self._open_quote(start)
             elif opened is None and _OLD_TRANSLATION.match(token.group()):
                 translation = self._skip_translation(start, position)
                 position = translation.end
@@ -87,6 +87,14 @@ class _Stripper:
             raise self._error("the algorithm is never closed", span, "put *) after its last }")
         last = self.source.line(self.source.position(len(self.text.rstrip()))[0])
         raise self._error("the module's last line is missing", last, "put ==== on a line after this one")
+
+    def _open_quote(self, quote: int) -> FindingError:
+        line_start = self.text.rfind("\n", 0, quote) + 1
+        if mark := _PYTHON_COMMENT.search(self.text[line_start:quote]):
+            span = self.source.span(line_start + mark.start(1), line_start + mark.end(1))
+            return self._error("a comment begins with \\*", span, "write \\* in place of this")
+        span = self.source.span(quote, quote + 1)
+        return self._error("this text has no closing quote", span, 'end it with " on the same line')
 
     def _skip_comment(self, start: int, may_hold_algorithm: bool) -> tuple[int, bool]:
         """Where code goes on: after the comment, or at the algorithm that it holds."""

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import islice
 
 from interlock.core import Code, Finding, FindingError, Severity, Source
-from interlock.pluscal import Module, parse_config, parse_module
+from interlock.pluscal import Config, Module, parse_config, parse_module
 from interlock.protocol.binding import Binding, bind
 from interlock.protocol.files import SPEC_FILE, Workspace
 from interlock.protocol.findings import tidied
@@ -17,6 +17,7 @@ from interlock.protocol.lints.records import record_findings
 from interlock.protocol.lints.results import result_findings
 from interlock.protocol.lints.safety import safety_findings
 from interlock.protocol.lints.services import service_findings
+from interlock.protocol.lints.unheeded import message_findings, rule_findings
 from interlock.protocol.lints.uses import name_findings
 from interlock.protocol.macros import macro_findings
 from interlock.protocol.model import Protocol
@@ -66,7 +67,7 @@ def analyse(workspace: Workspace) -> Analysis:
         if topology and module.algorithm:
             binding = bind(topology, module, module.algorithm, config)
             findings += _local_findings(binding)
-            findings += _overall_findings(binding) if module.whole and not config_syntax else ()
+            findings += _overall_findings(binding, config) if module.whole and not config_syntax else ()
             protocol = binding.protocol
         elif module.whole and not module.algorithm:
             message = "there is no algorithm in this module"
@@ -93,18 +94,20 @@ def _local_findings(binding: Binding) -> Iterator[Finding]:
     yield from operations.unreachable_findings(protocol)
     if module.sound:
         yield from binding.of_macro_calls
-        yield from name_findings(module, algorithm, binding.bodies)
+        yield from name_findings(protocol.topology, module, algorithm, binding.bodies)
         yield from record_findings(protocol, binding.bodies)
         yield from result_findings(protocol, binding.bodies)
+        yield from message_findings(protocol, binding.bodies)
 
 
-def _overall_findings(binding: Binding) -> Iterator[Finding]:
+def _overall_findings(binding: Binding, config: Config | None) -> Iterator[Finding]:
     """What can be said only when everything has parsed."""
     protocol = binding.protocol
     yield from binding.of_settings
     yield from declarations.variable_findings(protocol.topology, protocol.algorithm, protocol.definitions)
     yield from declarations.process_findings(protocol)
     yield from service_findings(protocol)
+    yield from rule_findings(protocol, config)
     # An operation that is misspelt, or still to be written, may be the missing use.
     if not (binding.of_operations or binding.of_macro_calls or any(declarations.todo_findings(protocol))):
         yield from operations.unused_findings(protocol, binding.bodies)

@@ -18,10 +18,21 @@ from interlock.pluscal import tree
 from interlock.pluscal.expressions import Expr, children, substitute
 from interlock.protocol.acts import ACTS
 from interlock.protocol.findings import Findings
-from interlock.protocol.standard import OPS
+from interlock.protocol.standard import OPS, Op
 from interlock.protocol.vocabulary import Vocabulary
 
 _MOST_EXPANDED = 100_000
+_WORK = "a protocol calls no Python; for an agent's own work, write skip; \\* domain: {}"
+_EXAMPLES: dict[str, str] = {
+    Op.SEND: ', as in send(jobs, "task"), or with data send(jobs, [label |-> "task", n |-> 1])',
+    Op.RECEIVE: ", as in receive(jobs, msg), which puts the message into the variable msg",
+}
+_INSTEAD = {
+    "exit": "goto Done; ends the process",
+    "sleep": "any length of time may pass at a label; to wait for something, write await condition;",
+    "lock": "write acquire_lock(name);",
+    "unlock": "write release_lock(name);",
+}
 
 
 class Expander:
@@ -104,6 +115,7 @@ class Expander:
             message = f"{name} takes {counted(len(macro.parameters), 'argument')}, not {len(arguments)}"
             own = (parameter.name for parameter in macro.parameters)
             usage = f"{name}({', '.join(ACTS[name].parameters if name in self.acts else own)})"
+            usage += _EXAMPLES.get(name, "")
             self.findings.append(Finding(Code.WRONG_ARGUMENTS, message, call.span, f"it is {usage}"))
         elif name in OPS or name in self.acts:
             yield tree.MacroCall(site, call.macro, arguments)
@@ -128,7 +140,10 @@ class Expander:
             message = f"{name} is a procedure, which is used with call"
             self.findings.append(Finding(Code.UNKNOWN_NAME, message, span, fixes=(fix,)))
         else:
-            self.findings.unknown(Code.UNKNOWN_NAME, f"there is no macro {name}", span, self.known)
+            known = () if name in _INSTEAD else self.known
+            self.findings.unknown(Code.UNKNOWN_NAME, f"there is no macro {name}", span, known)
+            if not (found := self.findings[-1]).fixes:
+                self.findings[-1] = replace(found, detail=_INSTEAD.get(name, _WORK.format(name)))
 
     def _charged(self, expression: Expr, site: Span) -> Expr:
         pending = [(expression, 0)]

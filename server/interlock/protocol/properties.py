@@ -70,7 +70,8 @@ class PropertyReader:
             if definition is None:
                 if not self._reported_as_keyword(name):
                     message = f"Protocol.tla does not define {name.name}"
-                    self.findings.unknown(Code.UNKNOWN_NAME, message, name.span, self.definitions)
+                    detail = f"define it below the algorithm's closing }} *), as in {name.name} == count <= 2"
+                    self.findings.unknown(Code.UNKNOWN_NAME, message, name.span, self.definitions, detail)
             elif definition.parameters:
                 message = f"{name.name} takes arguments, so the cfg cannot name it"
                 self.findings.append(Finding(Code.WRONG_ARGUMENTS, message, name.span))
@@ -80,7 +81,9 @@ class PropertyReader:
     def _reported_as_keyword(self, name: Name) -> bool:
         """A misspelt keyword reads as one more name of the section before it."""
         is_odd = (
-            name.name.isupper() and name.name not in self.definitions and len(self.findings) < MOST_FINDINGS
+            (name.name.isupper() or name.name.lower().startswith(("invariant", "constraint")))
+            and name.name not in self.definitions
+            and len(self.findings) < MOST_FINDINGS
         )
         if is_odd and (typo := misspelt_keyword(name.span)).fixes:
             self.findings.append(typo)

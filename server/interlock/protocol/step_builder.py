@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from interlock.core import Code, Finding, Span
+from interlock.core import Code, Finding, Span, listed
 from interlock.pluscal import tree
 from interlock.pluscal.expressions import Call, Expr, Literal, Name
 from interlock.protocol import steps
@@ -136,7 +136,9 @@ class StepBuilder:
         target = self.targets.get(argument.name) if isinstance(argument, Name) else None
         if target is None:
             message = f"ir.json has no {op.noun} {argument.span.text[:80]}"
-            self.findings.unknown(code, message, argument.span, self.known[op])
+            names = listed(sorted(self.known[op])[:8], "or") if self.known[op] else ""
+            detail = f"{op} takes a {op.noun} first, without quotes, such as {names}"
+            self.findings.unknown(code, message, argument.span, self.known[op], detail if names else "")
         elif noun_of(target) != op.noun:
             fitting = " or ".join(other for other in _USUAL if other.noun == noun_of(target))
             message = f"{op} takes a {op.noun}, and {target.id} is a {noun_of(target)}"

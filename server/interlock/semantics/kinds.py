@@ -48,6 +48,7 @@ def _require_comparable(left: Value, right: Value) -> None:
     if len({_family(left), _family(right)} - {None}) > 1:
         raise UndefinedError(
             f"{brief(left)} is {kind(left)} and {brief(right)} is {kind(right)}: they cannot be compared"
+            "; start each variable with a value of the kind that it will hold"
         )
 
 

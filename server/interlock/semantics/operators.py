@@ -27,9 +27,23 @@ LARGEST_SET = 100_000
 
 _Item = TypeVar("_Item")
 
+# For what Python would have allowed.
+_ADVICE: dict[tuple[type, str], str] = {
+    (str, "TRUE or FALSE"): 'compare it, as in msg # ""',
+    (int, "TRUE or FALSE"): "compare it, as in n > 0",
+    (tuple, "TRUE or FALSE"): "test its length, as in Len(items) > 0",
+    (str, "a number"): "strings are joined with \\o, and a count starts as 0",
+    (tuple, "a number"): "sequences are joined with \\o, and Append(items, x) adds one entry",
+    (tuple, "a set"): "to search it, write \\E i \\in DOMAIN items : items[i] = x",
+    (str, "a set"): 'a set is written {"a"}, and a record [label |-> "a"]',
+    (str, "a record, function or sequence"): 'only a record, such as [label |-> "a"], has fields',
+}
+
 
 def _wrong(value: Value, wanted: str) -> UndefinedError:
-    return UndefinedError(f"{brief(value)} is {kind(value)}, but {wanted} is needed")
+    advice = _ADVICE.get((type(value), wanted))
+    reason = f"{brief(value)} is {kind(value)}, but {wanted} is needed"
+    return UndefinedError(f"{reason}; {advice}" if advice else reason)
 
 
 def as_bool(value: Value) -> bool:
@@ -85,7 +99,8 @@ def index(table: Value, key: Value) -> Value:
     if isinstance(table, tuple) and isinstance(key, int) and 1 <= key <= len(table):
         return table[key - 1]  # type: ignore[no-any-return]
     if key not in (entries := as_table(table)):
-        hint = ": a sequence begins at 1" if key == 0 and isinstance(table, tuple) else ""
+        is_early = isinstance(table, tuple) and isinstance(key, int) and key < 1
+        hint = ": a sequence begins at 1, and ends at its Len" if is_early else ""
         raise UndefinedError(f"{brief(table)} has no entry {brief(key)}{hint}")
     return entries[key]
 

@@ -123,6 +123,12 @@ def _named(found: Span) -> str:
 def _hint(found: Span) -> str:
     if found.text in ("True", "False", "None"):
         return "JSON spells these true, false and null"
+    if found.text == "(":
+        return "a list goes between [ and ]"
+    if found.text == "=":
+        return 'write "key": value'
+    if not found.source.text[: found.start].strip():
+        return "the file is one JSON object, so it begins with {"
     if found.text == "#":
         return "a comment starts with //"
     if found.text in "'\u2018\u2019\u201c\u201d" or found.text.isidentifier():

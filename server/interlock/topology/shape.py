@@ -59,6 +59,7 @@ _SYNONYMS = {
     "eventually": "followed_by",
     "per": "key",
 }
+_KINDS = {"mutex": "Lock", "semaphore": "Counter", "pool": "Counter"}
 
 
 def shape_findings(root: Node) -> Iterator[Finding]:
@@ -131,7 +132,9 @@ def _wrong_value(node: Node, schema: _Schema, path: _Path, *, too_short: bool) -
             return Finding(Code.SCHEMA, message, node.span)
         # "once" is part of "at-most-once", though it is spelt more like "none", which means the opposite.
         meant = [each for each in schema["enum"] if node.value in each.split("-")] or schema["enum"]
-        return unknown_name(Code.SCHEMA, message, node.inner, meant, name=node.value)
+        return unknown_name(
+            Code.SCHEMA, message, node.inner, meant, name=_KINDS.get(node.value.lower(), node.value)
+        )
     if "const" in schema:
         wanted = json.dumps(schema["const"])
     elif "integer" in schema["type"] and "string" not in schema["type"]:

@@ -14,7 +14,7 @@ from interlock.protocol.standard import DONE
 from interlock.topology import Topology
 
 _OWN_WORD = re.compile(r"(?:call|goto|return)\b")
-_RESERVED = (DONE, "Error")
+_RESERVED = (DONE, "Error", "end")
 _ENDS_STEP = tree.Label | tree.Goto | tree.ProcedureCall | tree.Return
 _KEYWORD = {tree.Goto: "goto", tree.ProcedureCall: "call", tree.Return: "return"}
 

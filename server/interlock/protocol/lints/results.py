@@ -21,7 +21,7 @@ def result_findings(protocol: Protocol, bodies: Mapping[tree.Owner, tree.Block])
     for owner, body in bodies.items():
         statements = list(tree.statements(body))
         possible = _possible_values(owner, statements)
-        for name, literal in (pair for each in statements for pair in _comparisons(each)):
+        for name, literal in (pair for each in statements for pair in comparisons(each)):
             if name in possible and literal.value not in possible[name]:
                 message = f"{name} is never {literal.span.text[:80]}"
                 detail = f"call_tool gives {listed(_RESULTS, 'or')}"
@@ -51,7 +51,7 @@ def _possible_values(owner: tree.Owner, statements: list[tree.Statement]) -> dic
     }
 
 
-def _comparisons(statement: tree.Statement) -> Iterator[tuple[str, Literal]]:
+def comparisons(statement: tree.Statement) -> Iterator[tuple[str, Literal]]:
     for part in (part for expr in tree.expressions(statement) for part in walk(expr)):
         match part:
             case (

@@ -31,18 +31,19 @@ from interlock.protocol.lints.names import (
     defines_function,
     own_variables,
 )
+from interlock.protocol.lints.undeclared import DECLARE, undeclared
 from interlock.protocol.standard import OPS
+from interlock.topology import Topology
 
 _PYTHONISMS = {"&&": "/\\", "||": "\\/", "&": "/\\", "|": "\\/", "/": "\\div", "//": "\\div", "**": "^"}
-_DECLARE = 'a process declares its own variables under its first line: variables {} = "";'
 _MOVE = "move what uses it further down: a definition that reads variables goes below the algorithm"
 
 
 def name_findings(
-    module: Module, algorithm: tree.Algorithm, bodies: Mapping[tree.Owner, tree.Block]
+    topology: Topology, module: Module, algorithm: tree.Algorithm, bodies: Mapping[tree.Owner, tree.Block]
 ) -> list[Finding]:
     table = SymbolTable(module, algorithm)
-    uses = _Uses(module, algorithm, table)
+    uses = _Uses(module, algorithm, table, {label for each in topology.channels for label in each.labels})
     # A definition may speak of a process that did not parse.
     for definition in module.definitions if module.whole else ():
         uses.here = (definition.span.start,)
@@ -71,7 +72,9 @@ def _macro_as_value(name: Name, macro: tree.Macro | None) -> Finding:
 
 
 class _Uses:
-    def __init__(self, module: Module, algorithm: tree.Algorithm, table: SymbolTable) -> None:
+    def __init__(
+        self, module: Module, algorithm: tree.Algorithm, table: SymbolTable, labels: set[str]
+    ) -> None:
         self.findings = Findings()
         self.here: Rank = ()
         self.scope: dict[str, Symbol] = {}
@@ -81,12 +84,15 @@ class _Uses:
         self.procedures = {procedure.name.name: procedure for procedure in algorithm.procedures}
         self.macros = {macro.name.name: macro for macro in algorithm.macros}
         self.in_procedure = False
+        self.owner: tree.Owner | None = None
         self.shared = table.shared
+        self.labels = labels
         self.hidden: set[Symbol] = set()
 
     def body(self, owner: tree.Owner, block: tree.Block) -> None:
         self.scope = {v.name.name: Symbol(Kind.LOCAL, v.name.span, owner=owner) for v in own_variables(owner)}
         self.in_procedure = isinstance(owner, tree.Procedure)
+        self.owner = owner
         self.scope["self"] = Symbol(Kind.GENERATED)
         self.initial_values(own_variables(owner))
         self._block(block)
@@ -214,7 +220,7 @@ class _Uses:
             self.findings.append(Finding(Code.UNKNOWN_NAME, message, name.span, _MOVE))
         elif not may_be_foreign and self._is_foreign(name, symbol):
             message = f"{name.name} is {symbol}, and is not known here"
-            self.findings.append(Finding(Code.UNKNOWN_NAME, message, name.span, _DECLARE.format(name.name)))
+            self.findings.append(Finding(Code.UNKNOWN_NAME, message, name.span, DECLARE.format(name.name)))
         return symbol
 
     def _is_foreign(self, name: Name, symbol: Symbol) -> bool:
@@ -241,10 +247,8 @@ class _Uses:
             message = f"{name.name} needs {home} in EXTENDS"
             self.findings.append(Finding(Code.UNKNOWN_NAME, message, name.span, fixes=(fix,)))
         else:
-            visible = ChainMap(self.scope, self.symbols).items()
-            known = ["TRUE", "FALSE", *(each for each, symbol in visible if symbol.kind is not Kind.STEP)]
-            detail = _DECLARE.format(name.name) if "self" in self.scope and name.name.islower() else ""
-            self.findings.unknown(Code.UNKNOWN_NAME, f"{name.name} is not declared", name.span, known, detail)
+            visible = ChainMap(self.scope, self.symbols)
+            self.findings.append(undeclared(name, visible, self.owner, self.labels))
 
     def _require_arity(self, name: Name, symbol: Symbol | None, given: int) -> None:
         if symbol and symbol.arity is not None and symbol.arity != given:
@@ -258,9 +262,10 @@ class _Uses:
             root, symbol
         ):
             message = f"{target.span.text[:80]} cannot be assigned" + (f": it is {symbol}" if symbol else "")
-            self.findings.append(
-                Finding(Code.WRONG_ARGUMENTS, message, target.span, "a variable is needed here")
-            )
+            detail = "a variable is needed here"
+            if isinstance(target, Literal):
+                detail += ", such as msg; test its value afterwards, with if"
+            self.findings.append(Finding(Code.WRONG_ARGUMENTS, message, target.span, detail))
 
     def _require_distinct_fields(self, fields: Iterable[Expr]) -> None:
         seen = set()
