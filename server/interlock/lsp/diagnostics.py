@@ -7,6 +7,7 @@ from lsprotocol import types
 from interlock.core import Code, Finding, Note, Severity
 from interlock.lsp.folder import FILES, Files, Folder
 from interlock.report import full_message, numbered, other_places
+from interlock.report.manual import entry
 
 SOURCE = "interlock"
 MAX_STEPS = 50
@@ -49,6 +50,7 @@ def bare_diagnostic(finding: Finding, where: types.Range) -> types.Diagnostic:
         message=full_message(finding),
         severity=_SEVERITIES[finding.severity],
         code=finding.code.value,
+        code_description=types.CodeDescription(entry(finding.code).uri),
         source=SOURCE,
         tags=[types.DiagnosticTag.Unnecessary] if finding.code in _FADED else None,
     )
