@@ -13,7 +13,7 @@ from interlock.cli import person
 from interlock.cli.terminal import Terminal
 from interlock.repair.saving import save_new
 from interlock.runtime.monitor import Question
-from interlock.runtime.monitor.approvals import NoAnswerError
+from interlock.runtime.monitor.live.approvals import NoAnswerError
 from tests.runtime.policies.desk import files, rule
 
 pty = pytest.importorskip("pty", exc_type=ImportError)

@@ -6,7 +6,7 @@ from datetime import date
 from threading import Barrier, Event
 
 from interlock.runtime.monitor import Monitor
-from interlock.runtime.monitor.tools import reply_of
+from interlock.runtime.monitor.live.tools import reply_of
 from tests.runtime.monitor.table import table
 
 

@@ -14,7 +14,7 @@ from interlock.cli import keyboard
 from interlock.cli.terminal import Terminal
 from interlock.runtime.claude.verifier import Verifier
 from interlock.runtime.monitor import Approvers, Question
-from interlock.runtime.monitor.approvals import NoAnswerError
+from interlock.runtime.monitor.live.approvals import NoAnswerError
 from interlock.topology.policies import Approver
 
 _MARGIN = "  | "

@@ -12,7 +12,7 @@ from interlock.protocol.files import read_text
 from interlock.runtime.admission import Admission
 from interlock.runtime.claude.team import Team
 from interlock.runtime.monitor import Monitor, Outcome, Referee
-from interlock.runtime.monitor.veil import task_setting
+from interlock.runtime.monitor.live.masks import task_setting
 from interlock.runtime.operations import Mode
 from interlock.runtime.prompts import prompts_for, task_file
 from interlock.runtime.recording import END, RUNNING, Header, Record, Writer

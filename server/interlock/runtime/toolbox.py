@@ -17,7 +17,7 @@ from pydantic import ValidationError, validate_call
 
 from interlock.core import Code, Finding, FindingError, Source, listed
 from interlock.llm import ToolForm
-from interlock.runtime.monitor.tools import OWN_CHECK, Tools, value_of
+from interlock.runtime.monitor.live.tools import OWN_CHECK, Tools, value_of
 from interlock.topology import Topology
 from interlock.topology.model import tla_name
 

@@ -9,7 +9,7 @@ import pytest
 from interlock.assurance.faults import Aftermath
 from interlock.assurance.stress.saving import save
 from interlock.assurance.stress.teams import SimulatedTeam
-from interlock.runtime.monitor.saboteur import spoilt
+from interlock.runtime.monitor.referee.injector import spoilt
 from interlock.runtime.recording import Reader
 from interlock.runtime.replay import Replay
 from tests.assurance.stress.teams import alone, answer, bench, fails, fault, only, searched

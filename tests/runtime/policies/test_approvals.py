@@ -10,7 +10,7 @@ from interlock.llm import Limits, ModelSettings
 from interlock.runtime.admission import admit
 from interlock.runtime.claude.team import Team
 from interlock.runtime.claude.verifier import Verifier
-from interlock.runtime.monitor.approvals import refusal_of
+from interlock.runtime.monitor.live.approvals import refusal_of
 from interlock.runtime.recording import Reader
 from tests.runtime.policies.desk import MUST_REFUND, files, rule, use
 

@@ -19,8 +19,8 @@ from interlock.assurance.stress.trial import UNFINISHED, Breach, Schedule, Seque
 from interlock.assurance.stress.wording import faults_words
 from interlock.runtime.admission import Admission
 from interlock.runtime.monitor import Referee
-from interlock.runtime.monitor.saboteur import Opening
-from interlock.runtime.monitor.veil import task_setting
+from interlock.runtime.monitor.live.masks import task_setting
+from interlock.runtime.monitor.referee.injector import Opening
 from interlock.runtime.operations import Mode
 from interlock.runtime.recording import Fault, Header, Record
 from interlock.topology.live_faults import Boundary, LiveKind
@@ -87,8 +87,8 @@ class Bench:
     def _openings(self, cast: Cast, stage: Stage) -> Iterator[Opening]:
         if cast.reads_task and self.task:
             yield from (Opening(1, task_site(kind), (kind,)) for kind in _TASK_KINDS)
-        assert stage.referee.saboteur
-        for opening in stage.referee.saboteur.openings[:]:
+        assert stage.referee.injector
+        for opening in stage.referee.injector.openings[:]:
             is_tool = opening.site.boundary == Boundary.TOOL
             yield replace(opening, kinds=tuple(stage.kinds_at.get(opening.step, ()))) if is_tool else opening
 

@@ -10,7 +10,7 @@ from interlock.core import Code, Finding, FindingError, Source
 from interlock.llm import Failure, Limits, ModelError, ModelSettings, Tokens
 from interlock.runtime.claude.team import Team
 from interlock.runtime.monitor import Outcome
-from interlock.runtime.monitor.approvals import Approvers
+from interlock.runtime.monitor.live.approvals import Approvers
 from interlock.runtime.toolbox import TOOL_TIMEOUT, Toolbox, imported, toolbox_of
 from interlock.topology import Topology
 from interlock.topology.policies import Approver

@@ -14,9 +14,9 @@ from typing import Any
 
 from interlock.core import listed
 from interlock.runtime.monitor import Agent, Happening, Monitor, Outcome, Referee, Reply, ToolOutcome, Tools
-from interlock.runtime.monitor.approvals import Approvers
-from interlock.runtime.monitor.saboteur import TIMED_OUT, UNAVAILABLE, can_carry_text, spoilt
-from interlock.runtime.monitor.tools import is_cancellation
+from interlock.runtime.monitor.live.approvals import Approvers
+from interlock.runtime.monitor.live.tools import is_cancellation
+from interlock.runtime.monitor.referee.injector import TIMED_OUT, UNAVAILABLE, can_carry_text, spoilt
 from interlock.runtime.recording import RUNNING, Fault, Record
 from interlock.runtime.simulation.schedule import most_turns
 from interlock.topology.live_faults import LiveKind
@@ -111,7 +111,7 @@ class Stage(Monitor):
             place = traceback.extract_tb(error.__traceback__)[-1]
             reason = f"it raised {type(error).__name__}: {error} ({Path(place.filename).name}:{place.lineno})"
             if self.referee.is_done(agent):
-                self.late_errors.append(f"after {agent} had finished, {self._veil.hidden(reason)}")
+                self.late_errors.append(f"after {agent} had finished, {self._masks.hidden(reason)}")
         if self.referee.is_active(agent):
             async with self._one_call[agent]:
                 await self.turn(agent)
@@ -212,7 +212,7 @@ class Stage(Monitor):
         if fault.kind == LiveKind.STALE_DATA:
             return {**reply, "value": older[-1]}
         # The masks must see the reply whole: they would not know half of an address.
-        hidden = self._veil.hidden(value)
+        hidden = self._masks.hidden(value)
         return {**reply, "value": spoilt(hidden if fault.kind == LiveKind.MALFORMED_REPLY else value, fault)}
 
 

@@ -18,7 +18,7 @@ from interlock.llm import Tokens
 from interlock.protocol.files import read_text
 from interlock.runtime.admission import Admission
 from interlock.runtime.monitor import Agent, Outcome, Tools
-from interlock.runtime.monitor.approvals import Approvers, check_approvers
+from interlock.runtime.monitor.live.approvals import Approvers, check_approvers
 from interlock.runtime.operations import Mode
 from interlock.runtime.prompts import prompts_for, task_file
 from interlock.runtime.recording.errors import refusal

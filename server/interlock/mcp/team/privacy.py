@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from interlock.runtime.monitor import Reply
-from interlock.runtime.monitor.requests import violation
-from interlock.runtime.monitor.signs import SEND
+from interlock.runtime.monitor.gate.requests import violation
+from interlock.runtime.monitor.order.signs import SEND
 from interlock.topology import Topology
 
 

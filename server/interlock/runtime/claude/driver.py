@@ -7,7 +7,7 @@ from interlock.llm import LimitError, ModelError, ToolResult
 from interlock.llm.conversation import Conversation
 from interlock.protocol.acts import Act
 from interlock.runtime.monitor import Reply
-from interlock.runtime.monitor.saboteur import READ_FAILED
+from interlock.runtime.monitor.referee.injector import READ_FAILED
 from interlock.runtime.offer import Offer
 from interlock.runtime.operations import Mode
 

@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 
 from interlock.core import Control
 from interlock.llm import DATA_RULE, Model, ModelError, ModelSettings, Tokens, quoted
-from interlock.runtime.monitor.approvals import NoAnswerError, Question
-from interlock.runtime.monitor.tools import value_of
+from interlock.runtime.monitor.live.approvals import NoAnswerError, Question
+from interlock.runtime.monitor.live.tools import value_of
 
 _INSTRUCTIONS = f"""\
 An agent wants to call a tool, and a rule says that you must approve first. You are told what the rule's \

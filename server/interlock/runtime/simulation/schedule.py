@@ -8,9 +8,9 @@ from typing import Any
 from interlock.core import Code, Finding, Severity
 from interlock.protocol import Protocol
 from interlock.runtime.monitor import Approvers, Happening, Monitor, NoEffectError, Outcome, Referee, Reply
-from interlock.runtime.monitor.signs import SEND
+from interlock.runtime.monitor.order.signs import SEND
+from interlock.runtime.monitor.state.world import start_of
 from interlock.runtime.monitor.values import as_option
-from interlock.runtime.monitor.world import start_of
 from interlock.runtime.operations import Mode
 from interlock.runtime.recording import RUNNING, Record, Writer
 from interlock.runtime.simulation.walker import Intent, Walker

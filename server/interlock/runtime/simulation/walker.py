@@ -8,9 +8,9 @@ from typing import Any
 from interlock.protocol import steps
 from interlock.protocol.standard import Op
 from interlock.runtime.monitor import Agent, Referee, Reply
-from interlock.runtime.monitor.advice import Option
-from interlock.runtime.monitor.signs import ACQUIRE, DONE, RECEIVE, SEND
-from interlock.runtime.monitor.stepping import Visible
+from interlock.runtime.monitor.gate.advice import Option
+from interlock.runtime.monitor.order.signs import ACQUIRE, DONE, RECEIVE, SEND
+from interlock.runtime.monitor.order.stepping import Visible
 from interlock.runtime.operations import Mode, operation_of
 from interlock.topology import Channel
 

@@ -12,9 +12,9 @@ from interlock.protocol import steps
 from interlock.protocol.acts import Act
 from interlock.protocol.standard import Op, noun_of
 from interlock.protocol.steps import StepGraph
-from interlock.runtime.monitor import waits
-from interlock.runtime.monitor.history import History
-from interlock.runtime.monitor.world import World
+from interlock.runtime.monitor.order.history import History
+from interlock.runtime.monitor.state import waits
+from interlock.runtime.monitor.state.world import World
 from interlock.semantics import Counterexample
 
 _TAKING = {"channel": Op.RECEIVE, "lock": Op.ACQUIRE_LOCK, "counter": Op.ACQUIRE_COUNTER}

@@ -9,13 +9,13 @@ from interlock.core import Code, Finding, FindingError
 from interlock.protocol import Protocol, steps
 from interlock.protocol.acts import Target
 from interlock.protocol.steps import StepGraph
-from interlock.runtime.monitor.floor import Floor
-from interlock.runtime.monitor.history import History
-from interlock.runtime.monitor.journal import Journal
-from interlock.runtime.monitor.order import Order
-from interlock.runtime.monitor.payloads import Payloads
-from interlock.runtime.monitor.signs import Run, Sign
-from interlock.runtime.monitor.touches import mask_of
+from interlock.runtime.monitor.order.history import History
+from interlock.runtime.monitor.order.order import Order
+from interlock.runtime.monitor.order.signs import Run, Sign
+from interlock.runtime.monitor.order.touches import mask_of
+from interlock.runtime.monitor.state.floor import Floor
+from interlock.runtime.monitor.state.journal import Journal
+from interlock.runtime.monitor.state.payloads import Payloads
 from interlock.runtime.monitor.values import as_option
 from interlock.semantics import Attempt, Counterexample, ExpressionError, Machine, Move, State, Value
 from interlock.topology import Channel

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from interlock.core import listed
-from interlock.runtime.monitor.tools import is_cancellation, value_of
+from interlock.runtime.monitor.live.tools import is_cancellation, value_of
 from interlock.topology.policies import Approver, Policy
 
 

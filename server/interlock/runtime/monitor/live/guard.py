@@ -8,12 +8,12 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from interlock.contracts.policies import Judgement, Rulebook, revealed
-from interlock.runtime.monitor.approvals import Approvers, Question, refusal_of
 from interlock.runtime.monitor.calls import Call
-from interlock.runtime.monitor.checkpoint import Review
-from interlock.runtime.monitor.referee import Referee
-from interlock.runtime.monitor.tools import Tools, problem_with
-from interlock.runtime.monitor.veil import Veil
+from interlock.runtime.monitor.gate.checkpoint import Review
+from interlock.runtime.monitor.live.approvals import Approvers, Question, refusal_of
+from interlock.runtime.monitor.live.masks import Masks
+from interlock.runtime.monitor.live.tools import Tools, problem_with
+from interlock.runtime.monitor.referee.referee import Referee
 from interlock.runtime.recording import Ruling
 from interlock.topology.policies import Action, Policy
 
@@ -35,9 +35,9 @@ class Guard:
     """`wake` is called when a question has been answered, and so a ruling may be `due`."""
 
     def __init__(
-        self, referee: Referee, veil: Veil, tools: Tools, approvers: Approvers, wake: Callable[[], None]
+        self, referee: Referee, masks: Masks, tools: Tools, approvers: Approvers, wake: Callable[[], None]
     ) -> None:
-        self._referee, self._veil, self._tools = referee, veil, tools
+        self._referee, self._masks, self._tools = referee, masks, tools
         self._approvers, self._wake = approvers, wake
         self._reviews = referee.checkpoint.reviews
         self._rulebook = Rulebook(referee.protocol.topology.policies)
@@ -80,7 +80,7 @@ class Guard:
         ruling = Ruling(judgement.action, tuple(rule.id for rule in judgement.rules), judgement.objection)
         if judgement.objection:
             return self._ending(review, ruling)
-        arguments = self._veil.for_tool(judgement.arguments, ruling.rules)
+        arguments = self._masks.for_tool(judgement.arguments, ruling.rules)
         is_changed = json.dumps(arguments) != json.dumps(revealed(review.arguments))
         problem = is_changed and problem_with(self._referee.protocol, self._tools, review.tool, arguments)
         if problem:
@@ -95,8 +95,8 @@ class Guard:
         return self._ending(review, ruling, arguments if is_changed else None)
 
     def _ending(self, review: Review, ruling: Ruling, arguments: Mapping[str, Any] | None = None) -> Call:
-        ruling = replace(ruling, reason=self._veil.hidden(ruling.reason))
-        return review.ended_by(ruling, arguments=self._veil.hidden(arguments))
+        ruling = replace(ruling, reason=self._masks.hidden(ruling.reason))
+        return review.ended_by(ruling, arguments=self._masks.hidden(arguments))
 
     async def _ask(self, case: _Case, rule: Policy, question: Question, asked: tuple[str, str]) -> None:
         refusal = await refusal_of(self._approvers, rule, question)
@@ -123,8 +123,8 @@ class Guard:
         }
 
         def breaks(arguments: Mapping[str, Any]) -> dict[str, str]:
-            assert self._referee.witness
-            return self._referee.witness.would_break(known | {"args": self._veil.hidden(arguments)})
+            assert self._referee.contracts
+            return self._referee.contracts.would_break(known | {"args": self._masks.hidden(arguments)})
 
         return self._rulebook.judge(revealed(known) | {"tainted": self._is_tainted(review)}, breaks)
 

@@ -5,9 +5,9 @@ from collections import defaultdict
 from interlock.protocol.acts import Act, Target
 from interlock.protocol.standard import Op
 from interlock.runtime.monitor.calls import Reply
-from interlock.runtime.monitor.floor import Floor
-from interlock.runtime.monitor.payloads import Parcel, Payloads
-from interlock.runtime.monitor.requests import Request
+from interlock.runtime.monitor.gate.requests import Request
+from interlock.runtime.monitor.state.floor import Floor
+from interlock.runtime.monitor.state.payloads import Parcel, Payloads
 from interlock.runtime.monitor.values import to_json
 from interlock.semantics import Attempt, State, Value
 from interlock.semantics.values import TRUE, Function, label_of

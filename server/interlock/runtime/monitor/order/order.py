@@ -17,12 +17,12 @@ from itertools import count
 from interlock.core import Code
 from interlock.pluscal.tree import Variable
 from interlock.protocol import Protocol
-from interlock.runtime.monitor.history import History
-from interlock.runtime.monitor.menu import MOST_STOPS, Menu, Position, Trail, applied, menu_of
-from interlock.runtime.monitor.rulings import Broken, Go, Hold, Judge, Landing, Ruling
-from interlock.runtime.monitor.signs import Run, Sign, Wish
-from interlock.runtime.monitor.stepping import SteppingMachine
-from interlock.runtime.monitor.touches import Touch, Touches, joined, mask_of
+from interlock.runtime.monitor.order.history import History
+from interlock.runtime.monitor.order.menu import MOST_STOPS, Menu, Position, Trail, applied, menu_of
+from interlock.runtime.monitor.order.rulings import Broken, Go, Hold, Judge, Landing, Ruling
+from interlock.runtime.monitor.order.signs import Run, Sign, Wish
+from interlock.runtime.monitor.order.stepping import SteppingMachine
+from interlock.runtime.monitor.order.touches import Touch, Touches, joined, mask_of
 from interlock.semantics import (
     Attempt,
     Counterexample,

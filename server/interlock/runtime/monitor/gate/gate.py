@@ -9,20 +9,21 @@ from interlock.core import Finding, listed
 from interlock.protocol.acts import Act, Target
 from interlock.protocol.bookkeeping import GONE
 from interlock.protocol.standard import FREE, Op
-from interlock.runtime.monitor import advice, faults
 from interlock.runtime.monitor.calls import RejectionError, Reply, ToolOutcome
-from interlock.runtime.monitor.checkpoint import Checkpoint
-from interlock.runtime.monitor.effects import Effects, Use
-from interlock.runtime.monitor.floor import Place
-from interlock.runtime.monitor.journal import Answer
-from interlock.runtime.monitor.replies import Replies, nothing
-from interlock.runtime.monitor.requests import Request, violation
-from interlock.runtime.monitor.rulings import Broken, Go, Hold, Landing, Miss, NotReady, Ruling
-from interlock.runtime.monitor.signs import ACQUIRE, DONE, GIVES_UP, RELEASE, TAKE_STEP, Wish
-from interlock.runtime.monitor.touches import mask_of
+from interlock.runtime.monitor.gate import advice
+from interlock.runtime.monitor.gate.checkpoint import Checkpoint
+from interlock.runtime.monitor.gate.effects import Effects, Use
+from interlock.runtime.monitor.gate.replies import Replies, nothing
+from interlock.runtime.monitor.gate.requests import Request, misuse_of_ref, violation
+from interlock.runtime.monitor.order.rulings import Broken, Go, Hold, Landing, Miss, NotReady, Ruling
+from interlock.runtime.monitor.order.signs import ACQUIRE, DONE, GIVES_UP, RELEASE, TAKE_STEP, Wish
+from interlock.runtime.monitor.order.touches import mask_of
+from interlock.runtime.monitor.state import findings
+from interlock.runtime.monitor.state.floor import Place
+from interlock.runtime.monitor.state.journal import Answer
+from interlock.runtime.monitor.state.waits import ANYTHING, Wait
+from interlock.runtime.monitor.state.world import World
 from interlock.runtime.monitor.values import from_json, to_json
-from interlock.runtime.monitor.waits import ANYTHING, Wait
-from interlock.runtime.monitor.world import World
 from interlock.runtime.operations import OPERATIONS, Mode
 from interlock.runtime.recording import RUNNING
 from interlock.semantics import Attempt, Blocked, Fault, UnsupportedError, Value
@@ -65,7 +66,7 @@ class Gate:
                 if isinstance(stray, Channel | Resource):
                     self._floor.improvise(stray)
         self._consult(case, request.wish)
-        if misuse := self._world.payloads.misuse(request) or self._foreign_release(case):
+        if misuse := misuse_of_ref(request, self._world.payloads) or self._foreign_release(case):
             self._object(case, violation(misuse))
         if not OPERATIONS[request.name].macros:
             return self._step(case)
@@ -90,7 +91,9 @@ class Gate:
             case.ruling = ruling = self._order.rule(agent, wish)
         except UnsupportedError as error:
             if self._world.strict:
-                self._object(case, _fault(faults.unsupported(error.text, error.span or self._place(case)[1])))
+                self._object(
+                    case, _fault(findings.unsupported(error.text, error.span or self._place(case)[1]))
+                )
             return
         if isinstance(ruling, Miss | NotReady) and self._mode is not Mode.TOPOLOGY:
             self._object(case, advice.correction(self._order.judge(agent), case.request, ruling))
@@ -158,7 +161,7 @@ class Gate:
                     "held_locks": held,
                     "warning": f"{agent} still holds {listed(held)}, which stays locked",
                 }
-            for finding in faults.kept_locks(self._world, agent, "finishes"):
+            for finding in findings.kept_locks(self._world, agent, "finishes"):
                 self._world.journal.report(finding)
         return Answer(reply, place[1], (), case.objection)
 
@@ -330,5 +333,5 @@ class Gate:
 
 def _fault(finding: Finding) -> RejectionError:
     """A hazard's detail is about the agent's own doings. Another's may show what others sent or hold."""
-    told = faults.in_one_line(finding) if finding.code in HAZARDS else finding.message
+    told = findings.in_one_line(finding) if finding.code in HAZARDS else finding.message
     return RejectionError(finding.code.value, told, finding=finding)

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from interlock.protocol import steps
-from interlock.runtime.monitor.signs import DONE, Run, Sign, runs_of
-from interlock.runtime.monitor.stepping import SteppingMachine
-from interlock.runtime.monitor.touches import Touch, Touches, joined
+from interlock.runtime.monitor.order.signs import DONE, Run, Sign, runs_of
+from interlock.runtime.monitor.order.stepping import SteppingMachine
+from interlock.runtime.monitor.order.touches import Touch, Touches, joined
 from interlock.semantics import Attempt, Blocked, Move, State, Value
 
 MOST_STOPS = 1000

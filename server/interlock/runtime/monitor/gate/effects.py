@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from interlock.protocol.acts import Act, Target
 from interlock.protocol.standard import Op
 from interlock.runtime.monitor.calls import Reply
-from interlock.runtime.monitor.floor import Place
-from interlock.runtime.monitor.requests import Request
-from interlock.runtime.monitor.touches import Touch
+from interlock.runtime.monitor.gate.requests import Request
+from interlock.runtime.monitor.order.touches import Touch
+from interlock.runtime.monitor.state.floor import Place
+from interlock.runtime.monitor.state.world import World
 from interlock.runtime.monitor.values import to_json
-from interlock.runtime.monitor.world import World
 from interlock.semantics import Value
 from interlock.semantics.records import field
 from interlock.semantics.values import TRUE, ordered

@@ -8,8 +8,8 @@ from typing import Any
 
 from interlock.protocol.acts import Act
 from interlock.runtime.monitor.calls import Call, Reply
-from interlock.runtime.monitor.journal import Answer
-from interlock.runtime.monitor.world import World
+from interlock.runtime.monitor.state.journal import Answer
+from interlock.runtime.monitor.state.world import World
 from interlock.runtime.recording import RUNNING, Fault, Site, faults_in
 from interlock.topology.live_faults import Boundary, LiveKind
 
@@ -34,7 +34,7 @@ class Opening:
     """Empty for a tool, since they depend on its reply."""
 
 
-class Saboteur:
+class Injector:
     """It spoils reads itself. A tool's fault it only marks on the tool's start, for whoever runs the tool."""
 
     def __init__(self, world: World, settings: Mapping[str, Any]) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from interlock.check.hazards import HAZARDS
-from interlock.runtime.monitor.menu import Menu, Position, Stop, Way
-from interlock.runtime.monitor.signs import CHOOSE, Run, Sign, Wish, may_follow
-from interlock.runtime.monitor.stepping import SteppingMachine
-from interlock.runtime.monitor.touches import Touch, Touches, joined
+from interlock.runtime.monitor.order.menu import Menu, Position, Stop, Way
+from interlock.runtime.monitor.order.signs import CHOOSE, Run, Sign, Wish, may_follow
+from interlock.runtime.monitor.order.stepping import SteppingMachine
+from interlock.runtime.monitor.order.touches import Touch, Touches, joined
 from interlock.semantics import Blocked, Counterexample, Fault, State, Value
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from interlock.explorer.footprints import members
 from interlock.protocol.standard import FREE
-from interlock.runtime.monitor.floor import Floor, Place
-from interlock.runtime.monitor.order import Order
+from interlock.runtime.monitor.order.order import Order
+from interlock.runtime.monitor.state.floor import Floor, Place
 from interlock.topology import Channel, ResourceKind
 
 ANYTHING = -1

@@ -1,9 +1,9 @@
 """Answers the calls that are no step of the protocol."""
 
-from interlock.runtime.monitor import advice
 from interlock.runtime.monitor.calls import Call, Reply
-from interlock.runtime.monitor.journal import Answer
-from interlock.runtime.monitor.world import World
+from interlock.runtime.monitor.gate import advice
+from interlock.runtime.monitor.state.journal import Answer
+from interlock.runtime.monitor.state.world import World
 
 
 def answer_to(call: Call, world: World) -> Answer | None:

@@ -13,8 +13,8 @@ from interlock.protocol.model import written_label
 from interlock.protocol.standard import Op
 from interlock.protocol.steps import Node, StepGraph
 from interlock.runtime.monitor.calls import ToolOutcome
-from interlock.runtime.monitor.stepping import Picks, SteppingMachine, Visible, is_call, is_choice
-from interlock.runtime.monitor.touches import Touch, Touches
+from interlock.runtime.monitor.order.stepping import Picks, SteppingMachine, Visible, is_call, is_choice
+from interlock.runtime.monitor.order.touches import Touch, Touches
 from interlock.runtime.monitor.values import as_option, from_json, to_json
 from interlock.runtime.operations import OPERATIONS, operation_of
 from interlock.semantics import Attempt, Fault, State, Value

@@ -6,7 +6,7 @@ from typing import Any
 
 from interlock.core import Finding, Span
 from interlock.runtime.monitor.calls import Call, Reply
-from interlock.runtime.monitor.witness import Witness
+from interlock.runtime.monitor.state.contracts import ContractWatch
 from interlock.runtime.recording import Alarm, Decision, Fault, Place, Record, Ruling
 from interlock.topology import Contract
 
@@ -27,7 +27,7 @@ class Answer:
 
 class Journal:
     def __init__(self, contracts: Sequence[Contract] = ()) -> None:
-        self.witness = Witness(contracts, self.report) if contracts else None
+        self.contracts = ContractWatch(contracts, self.report) if contracts else None
         self.steps = 0
         self.findings: list[Finding] = []
         self._records: list[Record] = []
@@ -76,7 +76,7 @@ class Journal:
             policy=answer.policy,
             fault=answer.fault,
         )
-        if self.witness and (verdicts := self.witness.verdicts_on(record)):
+        if self.contracts and (verdicts := self.contracts.verdicts_on(record)):
             record = replace(record, verdicts=verdicts, findings=record.findings + self._new_alarms())
         self._changes = {}
         self._records.append(record)

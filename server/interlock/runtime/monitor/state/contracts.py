@@ -10,7 +10,7 @@ from interlock.runtime.recording.actions import Actions
 from interlock.topology import Contract
 
 
-class Witness:
+class ContractWatch:
     """`report` gets each contract's first violation and first error. The verdicts show the later ones."""
 
     def __init__(self, contracts: Iterable[Contract], report: Callable[[Finding], None]) -> None:

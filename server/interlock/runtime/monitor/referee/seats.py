@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from interlock.runtime.monitor.calls import Call, RejectionError, Reply
-from interlock.runtime.monitor.journal import Answer
-from interlock.runtime.monitor.requests import clipped
+from interlock.runtime.monitor.gate.requests import clipped
+from interlock.runtime.monitor.state.journal import Answer
 
 _CORRECTIONS = 3
 

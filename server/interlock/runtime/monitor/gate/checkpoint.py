@@ -14,10 +14,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from interlock.core import Span
 from interlock.protocol import Protocol
-from interlock.runtime.monitor.advice import Option
 from interlock.runtime.monitor.calls import Call, Happening, RejectionError
-from interlock.runtime.monitor.journal import Answer
-from interlock.runtime.monitor.requests import violation
+from interlock.runtime.monitor.gate.advice import Option
+from interlock.runtime.monitor.gate.requests import violation
+from interlock.runtime.monitor.state.journal import Answer
 from interlock.runtime.ownership import USES, owners_of
 from interlock.runtime.recording import Record, Ruling, as_recorded
 from interlock.runtime.taint import Taint

@@ -17,13 +17,13 @@ from interlock.protocol import read_workspace, workspace_folder
 from interlock.protocol.acts import Act
 from interlock.runtime.admission import admit
 from interlock.runtime.monitor.agent import Agent
-from interlock.runtime.monitor.approvals import Approvers, check_approvers
 from interlock.runtime.monitor.calls import Call, Happening, Outcome, RejectionError, Reply, ToolOutcome
-from interlock.runtime.monitor.guard import Guard
-from interlock.runtime.monitor.intake import call_from
-from interlock.runtime.monitor.referee import Referee
-from interlock.runtime.monitor.tools import Tools, check_tools, is_cancellation, problem_with, reply_of
-from interlock.runtime.monitor.veil import Veil, task_setting
+from interlock.runtime.monitor.live.approvals import Approvers, check_approvers
+from interlock.runtime.monitor.live.guard import Guard
+from interlock.runtime.monitor.live.intake import call_from
+from interlock.runtime.monitor.live.masks import Masks, task_setting
+from interlock.runtime.monitor.live.tools import Tools, check_tools, is_cancellation, problem_with, reply_of
+from interlock.runtime.monitor.referee.referee import Referee
 from interlock.runtime.operations import Mode
 from interlock.runtime.recording import RUNNING, Header, Record, Writer
 
@@ -54,8 +54,8 @@ class Monitor:
         self._writer, self._tools, self._timeout = writer, tools or {}, timeout
         if missing := sorted(referee.tools - self._tools.keys()):
             raise ValueError(f"this run needs a function for {listed(missing)}")
-        self._veil = Veil(self.protocol, lambda: referee.world.journal.next_step)
-        self._guard = Guard(referee, self._veil, self._tools, approvers or {}, self._rule)
+        self._masks = Masks(self.protocol, lambda: referee.world.journal.next_step)
+        self._guard = Guard(referee, self._masks, self._tools, approvers or {}, self._rule)
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._answers: dict[str, asyncio.Future[Reply]] = {}
         self._unheard: dict[str, tuple[Call, asyncio.Future[Reply]]] = {}
@@ -106,7 +106,7 @@ class Monitor:
             raise ValueError(f"there is no function for {listed(idle)}")
         handles = [self.agent(name) for name in agents]
         tasks = [
-            asyncio.create_task(_live(handle, agents[handle.id], self.referee, self._veil))
+            asyncio.create_task(_live(handle, agents[handle.id], self.referee, self._masks))
             for handle in handles
         ]
         try:
@@ -169,15 +169,15 @@ class Monitor:
         if isinstance(name, str) and self.referee.checkpoint.may_call(call.agent, name):
             arguments = revealed(call.arguments.get("arguments") or {})
             if problem := problem_with(self.protocol, self._tools, name, arguments):
-                message = self._veil.withheld(problem, f"the arguments of {name} are wrong")
+                message = self._masks.withheld(problem, f"the arguments of {name} are wrong")
                 return replace(call, misfit={"tool": name, "message": message})
         return call
 
     async def _reply(self, call: Call) -> Reply:
-        veiled = self._checked(self._veil.call(call, self.referee.answered))
+        masked = self._checked(self._masks.call(call, self.referee.answered))
         answer: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
         self._answers[call.agent] = answer
-        self._apply(veiled)
+        self._apply(masked)
         if not answer.done():
             self._set_timer(call.agent, answer)
             try:
@@ -216,11 +216,11 @@ class Monitor:
 
     def leave(self, agent: str, reason: str) -> None:
         if self.referee.is_active(agent):
-            self._apply(Call(agent, Happening.LEAVE.value, {"reason": self._veil.hidden(reason)}))
+            self._apply(Call(agent, Happening.LEAVE.value, {"reason": self._masks.hidden(reason)}))
 
     def stop(self, reason: str) -> None:
         if self.outcome is None:
-            self._apply(Call("", Happening.STOP.value, {"reason": self._veil.hidden(reason)}))
+            self._apply(Call("", Happening.STOP.value, {"reason": self._masks.hidden(reason)}))
 
     async def tools_returned(self) -> None:
         """Closing cuts off a function that is still running, as one may be when a run ends badly."""
@@ -284,10 +284,10 @@ class Monitor:
 
     async def _reply_of(self, start: Record) -> dict[str, Any]:
         tool, arguments = self._tools[start.arguments["tool_id"]], start.arguments.get("arguments") or {}
-        return await reply_of(tool, revealed(arguments), self._veil.real_key(start.result.get("key")))
+        return await reply_of(tool, revealed(arguments), self._masks.real_key(start.result.get("key")))
 
     async def _run_tool(self, start: Record) -> None:
-        reply = self._veil.reply(await self._reply_of(start), start.policy.rules if start.policy else ())
+        reply = self._masks.reply(await self._reply_of(start), start.policy.rules if start.policy else ())
         has_failed = reply["outcome"] != ToolOutcome.OK and not start.fault
         if start.operation == Act.ISSUE and has_failed:  # Nobody need ever ask.
             _LOG.warning(
@@ -311,15 +311,15 @@ def _closed(referee: Referee) -> FindingError:
 
 
 async def _live(
-    agent: Agent, life: Callable[[Agent], Awaitable[object]], referee: Referee, veil: Veil
+    agent: Agent, life: Callable[[Agent], Awaitable[object]], referee: Referee, masks: Masks
 ) -> None:
     try:
         await life(agent)
     except (Exception, asyncio.CancelledError) as error:
         if referee.is_done(agent.id) or is_cancellation(error):
             raise
-        if referee.is_active(agent.id) and veil.has_masks:
-            _LOG.error("%s died\n%s", agent.id, str(veil.hidden(traceback.format_exc())))
+        if referee.is_active(agent.id) and masks.has_masks:
+            _LOG.error("%s died\n%s", agent.id, str(masks.hidden(traceback.format_exc())))
         elif referee.is_active(agent.id):
             _LOG.exception("%s died", agent.id)
         agent.leave(f"it raised {type(error).__name__}: {error}")

@@ -21,8 +21,8 @@ from interlock.protocol.standard import DONE, FREE, Op
 from interlock.protocol.step_builder import StepBuilder
 from interlock.protocol.steps import Node, StepGraph
 from interlock.protocol.vocabulary import Vocabulary
-from interlock.runtime.monitor.history import History
-from interlock.runtime.monitor.menu import applied
+from interlock.runtime.monitor.order.history import History
+from interlock.runtime.monitor.order.menu import applied
 from interlock.semantics import Attempt, Fault, Machine, Move, State, Value
 from interlock.semantics.evaluator import Scope
 from interlock.semantics.layout import Slot, View

@@ -9,7 +9,6 @@ from typing import Any
 from interlock.core import Finding, FindingError, Severity
 from interlock.protocol import Protocol, steps
 from interlock.protocol.acts import Act
-from interlock.runtime.monitor import advice, asides, faults
 from interlock.runtime.monitor.calls import (
     Call,
     Ending,
@@ -19,18 +18,21 @@ from interlock.runtime.monitor.calls import (
     Reply,
     ToolOutcome,
 )
-from interlock.runtime.monitor.checkpoint import Checkpoint, HeldError, Review
-from interlock.runtime.monitor.gate import Gate
-from interlock.runtime.monitor.journal import Answer, Journal
-from interlock.runtime.monitor.lobby import Lobby, Waiting
-from interlock.runtime.monitor.mediator import Mediator
-from interlock.runtime.monitor.replies import nothing
-from interlock.runtime.monitor.requests import Request, RequestReader, clipped, violation
-from interlock.runtime.monitor.saboteur import Saboteur
-from interlock.runtime.monitor.seats import Seat
-from interlock.runtime.monitor.signs import DONE, Wish
-from interlock.runtime.monitor.waits import Wait
-from interlock.runtime.monitor.world import World
+from interlock.runtime.monitor.gate import advice
+from interlock.runtime.monitor.gate.checkpoint import Checkpoint, HeldError, Review
+from interlock.runtime.monitor.gate.gate import Gate
+from interlock.runtime.monitor.gate.replies import nothing
+from interlock.runtime.monitor.gate.requests import Request, RequestReader, clipped, violation
+from interlock.runtime.monitor.order.signs import DONE, Wish
+from interlock.runtime.monitor.referee import asides
+from interlock.runtime.monitor.referee.injector import Injector
+from interlock.runtime.monitor.referee.mediator import Mediator
+from interlock.runtime.monitor.referee.seats import Seat
+from interlock.runtime.monitor.referee.waiting import Waiting, WaitingCalls
+from interlock.runtime.monitor.state import findings
+from interlock.runtime.monitor.state.journal import Answer, Journal
+from interlock.runtime.monitor.state.waits import Wait
+from interlock.runtime.monitor.state.world import World
 from interlock.runtime.operations import OPERATIONS, Mode
 from interlock.runtime.recording import END, RUNNING, WAITING, Decision, Record
 from interlock.semantics import UnsupportedError
@@ -53,19 +55,19 @@ class Referee:
         strict = self.mode in (Mode.ORDER, Mode.MEDIATED)
         nodes = (node for role in protocol.roles for step in role.steps.values() for node in step.nodes)
         if strict and (call := next((node for node in nodes if isinstance(node, steps.Transfer)), None)):
-            raise FindingError(faults.unsupported("procedures", call.site))
+            raise FindingError(findings.unsupported("procedures", call.site))
         self._journal = Journal(protocol.topology.contracts)
-        self.witness = self._journal.witness
+        self.contracts = self._journal.contracts
         self.world = World(protocol, self.settings.get("initial", {}), self._journal, strict=strict)
         self.checkpoint = Checkpoint(protocol)
         self._gate = Gate(self.world, self.mode, self.tools, self.checkpoint)
         self._reader = RequestReader(protocol)
-        self.saboteur = Saboteur(self.world, self.settings) if "faults" in self.settings else None
+        self.injector = Injector(self.world, self.settings) if "faults" in self.settings else None
         self._seats = {agent: Seat() for agent in protocol.agents}
         mediated = protocol.agents if self.mode is Mode.MEDIATED else ()
         self._mediators = {agent: Mediator(self.world, agent, self.tools) for agent in mediated}
         self._mediating: deque[str] = deque()
-        self._lobby = Lobby(self.world, self.is_active, self._gate.effects.is_running)
+        self._lobby = WaitingCalls(self.world, self.is_active, self._gate.effects.is_running)
         self._waiting = self._lobby.waiting
         self._running: dict[int, tuple[Call, Answer]] = {}
         """The tools that have not replied, by the step of their start."""
@@ -166,7 +168,7 @@ class Referee:
             if call.misfit:
                 raise RejectionError("bad_call", call.misfit["message"], tool=call.misfit["tool"])
             repeat = self._seats[call.agent].repeated(call)
-            if self.saboteur and not repeat and (failure := self.saboteur.failure(call)):
+            if self.injector and not repeat and (failure := self.injector.failure(call)):
                 self._answer(call, failure, is_void=True)
             elif answer := repeat or self._aside(call):
                 self._answer(call, answer)
@@ -265,7 +267,7 @@ class Referee:
         self, call: Call, answer: Answer, *, is_rejected: bool = False, is_void: bool = False
     ) -> None:
         """A call that `is_void` has done nothing, so a retry with its id is tried afresh."""
-        told = self.saboteur.tamper(call, answer) if self.saboteur else answer
+        told = self.injector.tamper(call, answer) if self.injector else answer
         agent, seat, reply = call.agent, self._seats[call.agent], told.reply
         self._waiting.pop(agent, None)
         self.checkpoint.reviews.pop(agent, None)
@@ -297,7 +299,7 @@ class Referee:
         if call.operation == Happening.LEAVE and agent in self._seats and self.is_active(agent):
             self.world.left[agent] = reason
             if not self.checkpoint.is_blocked(agent):
-                self._report(faults.kept_locks(self.world, agent, "dies"))
+                self._report(findings.kept_locks(self.world, agent, "dies"))
             self._lobby.suspect_all()
         self._journal.write(call, replace(_OK, links=links), Decision.ACCEPTED, derived=False)
         if call.operation == Happening.STOP:
@@ -396,7 +398,7 @@ class Referee:
         try:
             following = self._mediators[agent].proceed()
         except UnsupportedError as error:
-            finding = faults.unsupported(error.text, error.span or self.protocol.algorithm.header)
+            finding = findings.unsupported(error.text, error.span or self.protocol.algorithm.header)
             self._report([finding])
             return self._reject(seat.call, RejectionError(finding.code.value, finding.message))
         if isinstance(following, Call):
@@ -411,13 +413,13 @@ class Referee:
     def _look_for_an_end(self) -> None:
         at_rest = (not self.is_active(agent) or self._lobby.is_resting(agent) for agent in self._seats)
         if stuck := self._lobby.deadlocked():
-            finding = faults.deadlock(self.world, stuck)
+            finding = findings.deadlock(self.world, stuck)
             # The detail of a wait on a condition has the values in it, which are not for every agent.
             is_private = any(wait.reads for wait in stuck.values())
-            told = finding.message if is_private else faults.in_one_line(finding)
+            told = finding.message if is_private else findings.in_one_line(finding)
             self._end(RejectionError("deadlock", told), "the run deadlocked", [finding])
         elif not self._running and all(at_rest):
-            found = [] if self.world.left else list(faults.at_the_end(self.world, list(self._waiting)))
+            found = [] if self.world.left else list(findings.at_the_end(self.world, list(self._waiting)))
             self._end(
                 RejectionError("stopped", "the other agents have finished, and no work is left"), None, found
             )
@@ -436,8 +438,8 @@ class Referee:
         for agent in [agent for agent, seat in self._seats.items() if seat.call]:
             self._dismiss(agent, farewell)
         self._report(found)
-        if self.witness:
-            self.witness.close(is_finished=not unfinished)
+        if self.contracts:
+            self.contracts.close(is_finished=not unfinished)
         is_violated = any(each.severity is Severity.ERROR for each in self.findings)
         ending = Ending.VIOLATED if is_violated else Ending.STOPPED if unfinished else Ending.FINISHED
         reply = {"status": ending.value, **({"unfinished": unfinished} if unfinished else {})}
@@ -463,6 +465,6 @@ class Referee:
                 reply = rejection.reply
             self.answers.append((call.agent, reply))
 
-    def _report(self, findings: Iterable[Finding]) -> None:
-        for finding in findings:
+    def _report(self, found: Iterable[Finding]) -> None:
+        for finding in found:
             self._journal.report(finding)

@@ -8,7 +8,8 @@ from interlock.protocol import Protocol
 from interlock.protocol.acts import Act, Target
 from interlock.protocol.standard import Op, noun_of
 from interlock.runtime.monitor.calls import Call, RejectionError
-from interlock.runtime.monitor.signs import CHOOSE, SEND, TAKE_STEP, Wish
+from interlock.runtime.monitor.order.signs import CHOOSE, SEND, TAKE_STEP, Wish
+from interlock.runtime.monitor.state.payloads import Payloads
 from interlock.runtime.monitor.values import from_json
 from interlock.runtime.operations import OPERATIONS, operation_of
 from interlock.semantics import Value
@@ -49,6 +50,18 @@ def violation(message: str) -> RejectionError:
 
 def clipped(text: str) -> str:
     return text if len(text) <= 80 else f"{text[:77]}..."
+
+
+def misuse_of_ref(request: Request, payloads: Payloads) -> str:
+    ref, label = request.call.arguments.get("ref"), request.call.arguments.get("label")
+    if request.name == SEND and isinstance(channel := request.targets[0], Channel):
+        if ref is None and label in channel.content_labels:
+            return f"{label} on {channel.id} carries content: call post_content, and send its ref"
+        if ref is not None and label not in channel.content_labels:
+            return f"{clipped(str(label))} on {channel.id} carries no content, so it takes no ref"
+    if ref is not None and not payloads.origin(request.agent, ref):
+        return f"{request.agent} has no ref {clipped(ref)}"
+    return ""
 
 
 class RequestReader:

@@ -22,7 +22,7 @@ _DATA = "arguments", "content", "content_type"
 """The parameters that name nothing in the protocol."""
 
 
-class Veil:
+class Masks:
     """What it hides, `revealed` gives back to an agent or a tool. With no masks, it changes nothing."""
 
     def __init__(self, protocol: Protocol, step: Callable[[], int] = lambda: 0) -> None:
@@ -114,4 +114,4 @@ class Veil:
 
 def task_setting(protocol: Protocol, task: str) -> dict[str, str]:
     """A recording keeps the task only if an audit will ask whether it was one to refuse."""
-    return {"task": str(Veil(protocol).hidden(task))} if task and protocol.topology.must_refuse else {}
+    return {"task": str(Masks(protocol).hidden(task))} if task and protocol.topology.must_refuse else {}

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from interlock.runtime.monitor.requests import Request
-from interlock.runtime.monitor.signs import RECEIVE
-from interlock.runtime.monitor.waits import Wait
-from interlock.runtime.monitor.world import World
+from interlock.runtime.monitor.gate.requests import Request
+from interlock.runtime.monitor.order.signs import RECEIVE
+from interlock.runtime.monitor.state.waits import Wait
+from interlock.runtime.monitor.state.world import World
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,7 +17,7 @@ class Waiting:
     """The record that says that it waits."""
 
 
-class Lobby:
+class WaitingCalls:
     """`is_active` says who has neither finished nor left, and `has_effects` whose tools have yet to reply."""
 
     def __init__(

@@ -6,16 +6,16 @@ from typing import Any
 from interlock.check.story import excerpt
 from interlock.protocol.acts import Act
 from interlock.protocol.steps import Jump, StepGraph, Write
-from interlock.runtime.monitor import advice
 from interlock.runtime.monitor.calls import Call, Reply
-from interlock.runtime.monitor.checkpoint import BLOCKED
-from interlock.runtime.monitor.floor import Place
-from interlock.runtime.monitor.menu import Menu, Trail, Way
-from interlock.runtime.monitor.rulings import Judge
-from interlock.runtime.monitor.signs import CHOOSE, DONE, SEND, TAKE_STEP, Sign
-from interlock.runtime.monitor.stepping import Remainder
-from interlock.runtime.monitor.waits import ANYTHING, Wait
-from interlock.runtime.monitor.world import World
+from interlock.runtime.monitor.gate import advice
+from interlock.runtime.monitor.gate.checkpoint import BLOCKED
+from interlock.runtime.monitor.order.menu import Menu, Trail, Way
+from interlock.runtime.monitor.order.rulings import Judge
+from interlock.runtime.monitor.order.signs import CHOOSE, DONE, SEND, TAKE_STEP, Sign
+from interlock.runtime.monitor.order.stepping import Remainder
+from interlock.runtime.monitor.state.floor import Place
+from interlock.runtime.monitor.state.waits import ANYTHING, Wait
+from interlock.runtime.monitor.state.world import World
 from interlock.semantics import State
 
 _MOST_CALLS = 500

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from interlock.runtime.monitor.calls import Reply
-from interlock.runtime.monitor.requests import Request, clipped
-from interlock.runtime.monitor.signs import SEND
 from interlock.semantics import Value
 from interlock.topology import Channel, Store
 
@@ -48,17 +46,6 @@ class Payloads:
     def origin(self, agent: str, ref: str | None) -> list[int]:
         content = self._contents.get(ref or "")
         return [content.step] if content and agent in content.readers else []
-
-    def misuse(self, request: Request) -> str:
-        ref, label = request.call.arguments.get("ref"), request.call.arguments.get("label")
-        if request.name == SEND and isinstance(channel := request.targets[0], Channel):
-            if ref is None and label in channel.content_labels:
-                return f"{label} on {channel.id} carries content: call post_content, and send its ref"
-            if ref is not None and label not in channel.content_labels:
-                return f"{clipped(str(label))} on {channel.id} carries no content, so it takes no ref"
-        if ref is not None and not self.origin(request.agent, ref):
-            return f"{request.agent} has no ref {clipped(ref)}"
-        return ""
 
     def send(self, channel: Channel, parcel: Parcel) -> None:
         self._queues[channel.variable].append(parcel)

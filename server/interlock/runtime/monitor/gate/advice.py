@@ -8,10 +8,10 @@ from interlock.core import listed
 from interlock.explorer.footprints import members
 from interlock.protocol.bookkeeping import PUBLIC_FIELDS
 from interlock.runtime.monitor.calls import RejectionError
-from interlock.runtime.monitor.menu import Stop
-from interlock.runtime.monitor.requests import Request, clipped
-from interlock.runtime.monitor.rulings import Broken, Go, Hold, Judge, Miss, NotReady
-from interlock.runtime.monitor.signs import CHOOSE, DONE, GIVES_UP, TAKE_STEP, Sign, Wish
+from interlock.runtime.monitor.gate.requests import Request, clipped
+from interlock.runtime.monitor.order.menu import Stop
+from interlock.runtime.monitor.order.rulings import Broken, Go, Hold, Judge, Miss, NotReady
+from interlock.runtime.monitor.order.signs import CHOOSE, DONE, GIVES_UP, TAKE_STEP, Sign, Wish
 from interlock.runtime.monitor.values import as_option, from_json, to_json
 from interlock.runtime.operations import as_action
 from interlock.semantics import State

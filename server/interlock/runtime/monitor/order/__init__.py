@@ -1,0 +1,1 @@
+"""Follows each agent through the protocol, and matches its calls to the moves that the check explored."""
