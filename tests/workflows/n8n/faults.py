@@ -31,12 +31,13 @@ class Fault(NamedTuple):
 
 
 REPLIES = [
-    {"request": "GET /busy", "times": 1, "status": 503, "reply": {"message": "Down for a moment"}},
+    {"request": "GET /busy", "times": 1, "status": 503, "reply": {"message": "Service unavailable"}},
     {"request": "GET /busy", "reply": {"rate": 2}},
     {"request": "GET /limited", "times": 1, "status": 429, "reply": {"message": "Too many requests"}},
     {"request": "GET /limited", "reply": {"rate": 2}},
     {"request": "GET /slow", "delay": 0.6, "reply": {"rate": 2}},
     {"request": "GET /locked", "status": 401, "reply": {"message": "The key has expired"}},
+    {"request": "GET /log", "reply": {"job": 4, "error": "disk full"}},
     {"request": "GET /search", "reply": {"hits": []}},
     {"request": "GET /shops", "when": ["Salt%20%26|Salt & "], "reply": {"hits": [{"id": 7}]}},
     {"request": "GET /shops", "reply": {"hits": []}},
@@ -363,6 +364,29 @@ HEALTHY = {
     ),
     "parsed-list": flow(
         data("Feed", {"text": "[1, 2]"}), code("End", "return JSON.parse($json.text).map(n => ({ n }));")
+    ),
+    "values-that-are-alike": flow(
+        data("Event", {"type": "customer.updated"}),
+        if_("New", "$json.type", "equals", "customer.created"),
+        TAG,
+        beside=[END],
+        edges=[("New", "End", 1)],
+    ),
+    "another-kind-of-event": flow(
+        data("Event", {"message": {"text": "hello"}}),
+        if_("Yes", "$json.callback.data", "equals", "yes"),
+        TAG,
+        beside=[END],
+        edges=[("Yes", "End", 1)],
+    ),
+    "status-that-is-reported": flow(
+        get("Ping", "/busy", response={"response": {"neverError": True, "fullResponse": True}}),
+        post("End", "/notes", '={"text": "status {{ $json.statusCode }}"}'),
+    ),
+    "row-with-an-error-column": flow(get("Log", "/log") | {"onError": "continueRegularOutput"}, END),
+    "numbered-requests": flow(
+        data("Twins", {"id": 1}, {"id": 1}),
+        post("End", "/notes", '={"text": "{{ $json.id }} of {{ $itemIndex }}"}'),
     ),
     "optional-field": flow(ORDERS, total("$json.discount ?? 0")),
     "filter-that-keeps-some": flow(ORDERS, if_("Paid", "$json.status", "equals", "paid"), END),
