@@ -2,6 +2,7 @@ import pytest
 
 from interlock.core import CancelledError, Control
 from interlock.llm import Failure, ModelSettings
+from interlock.patching import ROUNDS
 from interlock.protocol import read_workspace
 from interlock.repair import changes
 from interlock.repair.claude import repair_with_claude
@@ -51,8 +52,8 @@ def test_the_users_text_is_never_among_the_instructions(claude, ask):
 
 @pytest.mark.parametrize("cheat", CHEATS)
 def test_a_cheat_is_no_fix(claude, ask, cheat):
-    claude.will_say(CHEATS[cheat])
-    repair = ask(rounds=1)
+    claude.will_say(*[CHEATS[cheat]] * ROUNDS)
+    repair = ask()
     assert (repair.fix, repair.failure) == (None, None)
     assert ("does not apply" in repair.message) == (cheat == "leaves the workspace")
 

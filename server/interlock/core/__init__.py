@@ -2,7 +2,7 @@
 
 from interlock.core.codes import Code, Severity, Verdict
 from interlock.core.control import CancelledError, Control, Progress
-from interlock.core.edit import Edit, Fix, apply_edits
+from interlock.core.edit import Edit, Fix, apply_edits, diff
 from interlock.core.finding import Finding, FindingError, Note, unknown_name
 from interlock.core.result import EngineReport, Result
 from interlock.core.source import MAX_BYTES, MAX_NESTING, Source, Span
@@ -38,6 +38,7 @@ __all__ = [
     "Wait",
     "apply_edits",
     "counted",
+    "diff",
     "listed",
     "unknown_name",
 ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from difflib import unified_diff
 
 from interlock.core.source import Source, Span
 
@@ -32,3 +33,9 @@ def apply_edits(source: Source, edits: Iterable[Edit]) -> Source:
         pieces += [source.text[done : edit.span.start], edit.text]
         done = edit.span.end
     return Source(source.name, "".join(pieces) + source.text[done:])
+
+
+def diff(old: Source, new: Source) -> list[str]:
+    """The lines of a unified diff, for reading: line endings are left out."""
+    before, after = ([line.rstrip("\r\n") for line in each.lines] for each in (old, new))
+    return list(unified_diff(before, after, old.name, new.name, n=2, lineterm=""))

@@ -6,7 +6,7 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 MAX_BYTES = 5_000_000
 MAX_NESTING = 100
@@ -42,6 +42,11 @@ class Source:
         start = starts[number - 1]
         end = starts[number] if number < len(starts) else len(self.text)
         return Span(self, start, start + len(self.text[start:end].rstrip("\r\n")))
+
+    @property
+    def lines(self) -> list[str]:
+        """With their endings."""
+        return [self.text[a:b] for a, b in pairwise([*self._line_starts, len(self.text)]) if a < b]
 
     @cached_property
     def newline(self) -> str:

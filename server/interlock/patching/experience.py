@@ -4,7 +4,6 @@ It is a cache: whatever cannot be read or written is passed over. Each lesson is
 appears in one step, so several processes need no lock.
 """
 
-import os
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -13,6 +12,7 @@ from platformdirs import user_cache_path
 from pydantic import BaseModel
 
 from interlock.patching.edits import TextEdit
+from interlock.system.replacing import replace_file
 
 VERSION = 1
 MAX_LESSONS = 200
@@ -41,14 +41,12 @@ class Experience:
         return accepted[:_RECALLED] + refused[:_RECALLED]
 
     def record(self, shape: str, lesson: Lesson) -> None:
-        draft = self._folder / f"{os.urandom(8).hex()}.tmp"
         with suppress(OSError, ValueError):
             text = lesson.model_dump_json()
             if len(text.encode()) <= _MAX_BYTES:
                 # Lessons quote the user's files.
                 self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                draft.write_bytes(text.encode())
-                draft.replace(self._folder / f"{_digest(shape)}-{_digest(text)}.json")
+                replace_file(self._folder / f"{_digest(shape)}-{_digest(text)}.json", text.encode())
         for old in self._newest_first("*")[MAX_LESSONS:]:
             with suppress(OSError):
                 old.unlink()

@@ -10,7 +10,7 @@ from interlock.core import Edit, Fix, Source
 from interlock.llm import Model, quoted
 from interlock.patching.edits import EditError, TextEdit, located, numbered
 from interlock.patching.experience import Experience, Lesson
-from interlock.patching.loop import ROUNDS, Refusal, until_accepted
+from interlock.patching.loop import Refusal, until_accepted
 
 _MAX_TITLE = 160
 _EDITING = """\
@@ -46,7 +46,6 @@ def propose_fix(
     gate: Callable[[Sequence[Edit]], Refusal | None],
     model: Model,
     experience: Experience,
-    rounds: int = ROUNDS,
 ) -> Fix | Refusal:
     """`gate` gives None for edits that it accepts. Raises ModelError or CancelledError."""
 
@@ -67,7 +66,7 @@ def propose_fix(
 
     instructions = f"{problem.instructions}\n\n{_EDITING}"
     prompt = "\n\n".join(_sections(problem, experience.recall(problem.shape)))
-    return until_accepted(model, instructions, prompt, Patch, judge, subject="a fix", rounds=rounds)
+    return until_accepted(model, instructions, prompt, Patch, judge, subject="a fix")
 
 
 def _sections(problem: Problem, lessons: Sequence[Lesson]) -> Iterator[str]:

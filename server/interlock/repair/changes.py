@@ -1,10 +1,10 @@
 """The difference between two versions of a workspace."""
 
-import re
 from collections.abc import Iterable, Iterator
-from difflib import SequenceMatcher, unified_diff
+from difflib import SequenceMatcher
 from itertools import accumulate
 
+from interlock import core
 from interlock.core import Edit, Source, apply_edits
 from interlock.protocol import CONFIG_FILE, SPEC_FILE, Workspace
 
@@ -24,7 +24,7 @@ def edits_between(old: Workspace, new: Workspace) -> tuple[Edit, ...]:
     """Whole lines."""
     edits = []
     for before, after in zip(_sources(old), _sources(new), strict=True):
-        old_lines, new_lines = lines(before), lines(after)
+        old_lines, new_lines = before.lines, after.lines
         starts = [0, *accumulate(map(len, old_lines))]
         for kind, i, j, k, m in SequenceMatcher(None, old_lines, new_lines, autojunk=False).get_opcodes():
             if kind != "equal":
@@ -33,17 +33,8 @@ def edits_between(old: Workspace, new: Workspace) -> tuple[Edit, ...]:
 
 
 def diff(old: Workspace, new: Workspace) -> str:
-    def bare(source: Source) -> list[str]:
-        return [line.rstrip("\r\n") for line in lines(source)]
-
     pairs = zip(_sources(old), _sources(new), strict=True)
-    hunks = (unified_diff(bare(a), bare(b), a.name, b.name, n=2, lineterm="") for a, b in pairs)
-    return "".join(f"{line}\n" for hunk in hunks for line in hunk)
-
-
-def lines(source: Source) -> list[str]:
-    """With their endings."""
-    return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", source.text)
+    return "".join(f"{line}\n" for pair in pairs for line in core.diff(*pair))
 
 
 def _sources(workspace: Workspace) -> Iterator[Source]:

@@ -28,7 +28,6 @@ def repair_with_claude(
     settings: ModelSettings,
     control: Control,
     *,
-    rounds: int = ROUNDS,
     experience: Experience | None = None,
 ) -> ClaudeRepair:
     """Blocks, so keep it off an event loop. It changes no file of the user's. Raises only CancelledError."""
@@ -36,23 +35,23 @@ def repair_with_claude(
         return ClaudeRepair(None, "There is no known fault to mend.", 0, Tokens())
     model = Model(settings, control)
     try:
-        outcome = propose_repair(gate, model, experience or Experience(), rounds)
+        outcome = propose_repair(gate, model, experience or Experience())
     except ModelError as error:
         return ClaudeRepair(None, str(error), model.rounds, model.tokens, error.failure)
     if isinstance(outcome, Refusal):
-        message = f"Claude found no fix in {counted(rounds, 'round')}. Last refusal: {outcome.reason}."
+        message = f"Claude found no fix in {counted(ROUNDS, 'round')}. Last refusal: {outcome.reason}."
         return ClaudeRepair(None, message, model.rounds, model.tokens)
     return ClaudeRepair(outcome, "Claude's fix is verified.", model.rounds, model.tokens)
 
 
-def propose_repair(gate: Gate, model: Model, experience: Experience, rounds: int = ROUNDS) -> Fix | Refusal:
+def propose_repair(gate: Gate, model: Model, experience: Experience) -> Fix | Refusal:
     """For a gate that has faults. Raises ModelError or CancelledError."""
 
     def judge(edits: Sequence[Edit]) -> Refusal | None:
         judgement = gate.judge(edits)
         return None if judgement.accepted else Refusal(judgement.reason, _remaining(judgement))
 
-    return propose_fix(_problem(gate), judge, model, experience, rounds)
+    return propose_fix(_problem(gate), judge, model, experience)
 
 
 def _problem(gate: Gate) -> Problem:

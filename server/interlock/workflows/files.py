@@ -12,8 +12,7 @@ from interlock.system.replacing import is_read_only, replace_file
 from interlock.workflows.attribute import Suspect
 from interlock.workflows.diagnosis import Diagnosis, diagnose
 from interlock.workflows.documents import encoding_of, load
-from interlock.workflows.patch import Mending, Patch, Trial, mend
-from interlock.workflows.patch.results import Refused
+from interlock.workflows.patch import Mending, Patch, Refused, Trial, mend
 from interlock.workflows.platforms import carries_run, read_run, read_workflow
 from interlock.workflows.specify import Check
 

@@ -90,8 +90,7 @@ def secret_places(mapping: Mapping[str, Any]) -> Iterator[Place]:
         ):
             yield from _strings(mapping, ())
         elif key in _LABELS and isinstance(value, str) and re.fullmatch(SOMETIMES_SECRET, value, re.I):
-            held = ((each, str(reduce(getitem, each, mapping))) for each in _strings(mapping, ()))
-            yield from (each for each, text in held if _LONG_TOKEN.fullmatch(text) and re.search(r"\d", text))
+            yield from (each for each in _strings(mapping, ()) if _is_a_token(mapping, each))
 
 
 def names_a_credential(path: Place) -> bool:
@@ -106,6 +105,11 @@ def _strings(value: Any, path: Place) -> Iterator[Place]:
     elif isinstance(value, dict):
         for key in _HOLDERS:
             yield from _strings(value.get(key), (*path, key))
+
+
+def _is_a_token(holder: Any, path: Place) -> bool:
+    text = reduce(getitem, path, holder)
+    return bool(_LONG_TOKEN.fullmatch(text) and re.search(r"\d", text))
 
 
 def _custom_header(entries: Any, path: Place) -> Iterator[Place]:

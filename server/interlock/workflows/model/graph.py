@@ -150,8 +150,6 @@ class Handling:
     error_port: str | None = None
     ignores_status: bool = False
     """An HTTP status of 400 or more does not make it fail."""
-    always_outputs: bool = False
-    """An empty result goes on as one empty item."""
 
 
 class Setting(StrEnum):

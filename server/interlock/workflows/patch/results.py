@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from difflib import unified_diff
 from enum import StrEnum
 from typing import Any
 
-from interlock.core import Edit, Fix, Source, apply_edits
+from interlock.core import Edit, Fix, Source, apply_edits, diff
 from interlock.workflows.model import Node
 
 _MAX_LINE = 400
@@ -52,8 +51,7 @@ class Patch:
     def diff(self) -> str:
         """For reading: secrets are masked, and a long line is cut down to what changes."""
         old = self.fix.edits[0].span.source
-        new = apply_edits(old, self.fix.edits)
-        lines = list(unified_diff(_lines(old), _lines(new), old.name, old.name, lineterm=""))
+        lines = diff(old, apply_edits(old, self.fix.edits))
         if max(map(len, lines)) > _MAX_LINE:
             lines[2:] = [line for edit in self.fix.edits for line in _excerpt(edit)]
         return "\n".join(lines)
@@ -95,14 +93,10 @@ class Mending:
         return {"patch": self.patch and self.patch.as_json(), "refused": refused}
 
 
-def _lines(source: Source) -> list[str]:
-    return [source.line(number).text for number in range(1, source.position(len(source.text))[0] + 1)]
-
-
 def _excerpt(edit: Edit) -> Iterator[str]:
     span = edit.span
     lead = span.source.text[max(span.start - _CONTEXT, span.source.line(span.line).start) : span.start]
     rest = span.source.text[span.end : min(span.end + _CONTEXT, span.source.line(span.after.line).end)]
     yield f"@@ line {span.line}, column {span.column} @@"
     for sign, text in (("-", span.text), ("+", edit.text)):
-        yield from (sign + line for line in _lines(Source("", lead + text + rest)))
+        yield from (sign + line.rstrip("\r\n") for line in Source("", lead + text + rest).lines)

@@ -204,7 +204,6 @@ def _handling(kind: str, tree: Tree) -> Handling:
         on_error=on_error,
         error_port=str(count) if on_error is OnError.BRANCH and count else None,
         ignores_status=plain_at(tree, "parameters", "options", "response", "response", "neverError") is True,
-        always_outputs=plain_at(tree, "alwaysOutputData") is True,
     )
 
 
