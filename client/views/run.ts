@@ -32,8 +32,6 @@ interface Shown {
   /** None while the steps' lines may be out of date. */
   source?: Uri | undefined;
   focus?: Focus;
-  /** The view was redrawn after an edit, so its next move is not the user's. */
-  isRedrawn?: boolean;
   loading?: boolean;
   outdated?: boolean;
 }
@@ -78,8 +76,7 @@ export class RunPanel implements Disposable {
         return shown.source && reveal(shown.source, message.place, shown.panel.viewColumn);
       case "follow":
         shown.focus = message.focus;
-        this.point({ move: !shown.isRedrawn });
-        shown.isRedrawn = false;
+        this.point({ move: !(message.redrawn && shown.subject.opensAtFault) });
     }
   }
 
@@ -101,7 +98,7 @@ export class RunPanel implements Disposable {
     const { subject, isDrawn = false } = shown;
     try {
       const { trace, source, remarks } = await subject.read(isDrawn);
-      Object.assign(shown, { trace, source, isDrawn: true, isRedrawn: isDrawn && subject.opensAtFault });
+      Object.assign(shown, { trace, source, isDrawn: true });
       return [
         { type: subject.opensAtFault && !isDrawn ? "audited" : "recorded", trace },
         { type: "notice", notice: remarks.length ? { text: remarks.join(" ") } : null },

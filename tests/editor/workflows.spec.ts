@@ -57,6 +57,8 @@ test("a workflow's run is diagnosed, stepped through and fixed", async ({ machin
     await vscode.save();
     await expect.poll(() => machine.read("workflow.json")).toBe(FLOW.replace(SLIP, '"name": "email"'));
     await page.keyboard.press("Control+Home");
+    // That stops at the first line, and the lens is above it.
+    await page.keyboard.press("Control+ArrowUp");
   });
 
   await test.step("Clear forgets the run", async () => {

@@ -134,7 +134,8 @@ export interface Focus {
 
 /** Whatever shows the source beside the view. */
 export interface Host {
-  follow(focus: Focus): void;
+  /** If the view was only `redrawn`, the move is not the user's. */
+  follow(focus: Focus, redrawn: boolean): void;
   reveal(place: Place): void;
 }
 
@@ -167,6 +168,6 @@ export type ToWebview =
 export type FromWebview =
   | { type: "ready" }
   | { type: "accept"; offer: string }
-  | { type: "follow"; focus: Focus }
+  | { type: "follow"; focus: Focus; redrawn: boolean }
   | { type: "reveal"; place: Place }
   | { type: "walk"; choices: string[] };

@@ -47,7 +47,7 @@ export class TraceView {
    * It opens at the end, where the fault is, unless it is given a position.
    * @param {Trace} trace
    */
-  show(trace, { position = Infinity, everyone = false } = {}) {
+  show(trace, { position = Infinity, everyone = false, redrawn = false } = {}) {
     const all = trace.agents.map(({ name }) => name);
     const lanes = everyone || !trace.steps.length ? all : all.filter(involvedIn(trace));
     this.element.hidden = false;
@@ -56,7 +56,7 @@ export class TraceView {
     this.#legend.replaceChildren(...legend(trace, all.length - lanes.length));
     this.#player.pause();
     this.#shown = { trace, lanes, move: this.#diagram.draw(trace, lanes) };
-    this.go(position);
+    this.go(position, redrawn);
   }
 
   /**
@@ -67,11 +67,11 @@ export class TraceView {
     const old = this.#shown?.trace;
     const isBehind = old && this.position < old.steps.length;
     const position = isBehind ? numberAt(old, this.position) - numberAt(trace, 0) : Infinity;
-    this.show(trace, { position, everyone: true });
+    this.show(trace, { position, everyone: true, redrawn: true });
   }
 
   /** @param {number} position */
-  go(position) {
+  go(position, redrawn = false) {
     if (!this.#shown) return;
     const { trace, move } = this.#shown;
     this.position = clamp(position, 0, trace.steps.length);
@@ -83,7 +83,7 @@ export class TraceView {
       const number = numberAt(trace, this.position);
       this.#announcer.textContent = step ? `${number}. ${step.agent} ${step.text}` : "Start";
     }
-    this.host.follow(focusAt(trace, this.position));
+    this.host.follow(focusAt(trace, this.position), redrawn);
     move(this.position);
   }
 

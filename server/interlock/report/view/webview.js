@@ -11,9 +11,9 @@ const tell = (/** @type {FromWebview} */ message) => editor.postMessage(message)
 
 const banner = html("div", { class: "notice", role: "alert" });
 const view = new TraceView({
-  follow(focus) {
+  follow(focus, redrawn) {
     walker.refresh();
-    tell({ type: "follow", focus });
+    tell({ type: "follow", focus, redrawn });
   },
   reveal: (place) => tell({ type: "reveal", place }),
 });
