@@ -50,8 +50,9 @@ class _Case:
 class Gate:
     """A method that raises `RejectionError` or `HeldError` has changed nothing."""
 
-    def __init__(self, world: World, mode: Mode, tools: frozenset[str], checkpoint: Checkpoint) -> None:
-        self._world, self._mode, self._tools, self._checkpoint = world, mode, tools, checkpoint
+    def __init__(self, world: World, mode: Mode, tools: frozenset[str]) -> None:
+        self._world, self.mode, self.tools = world, mode, tools
+        self.checkpoint = Checkpoint(world.protocol)
         self._floor, self._order = world.floor, world.order
         self._replies = Replies(world.floor, world.payloads)
         self.effects = Effects(world)
@@ -80,7 +81,7 @@ class Gate:
     def _object(self, case: _Case, rejection: RejectionError) -> None:
         if rejection.finding:
             self._world.journal.report(rejection.finding)
-        if self._mode is not Mode.OBSERVE:
+        if self.mode is not Mode.OBSERVE:
             raise rejection
         case.objection = case.objection or str(rejection)
 
@@ -95,12 +96,12 @@ class Gate:
                     case, _fault(findings.unsupported(error.text, error.span or self._place(case)[1]))
                 )
             return
-        if isinstance(ruling, Miss | NotReady) and self._mode is not Mode.TOPOLOGY:
+        if isinstance(ruling, Miss | NotReady) and self.mode is not Mode.TOPOLOGY:
             self._object(case, advice.correction(self._order.judge(agent), case.request, ruling))
         # Outside order mode, a hazard is left to the floor, which has the real values.
         elif isinstance(ruling, Broken) and (self._world.strict or ruling.fault.code not in HAZARDS):
             finding = self._explain(ruling)
-            if self._mode is Mode.TOPOLOGY:
+            if self.mode is Mode.TOPOLOGY:
                 self._world.journal.report(finding)
             else:
                 self._object(case, _fault(finding))
@@ -136,7 +137,7 @@ class Gate:
         agent = case.request.agent
         if go := case.go:
             self._world.moved(agent, self._order.accept(agent, go.landings, go.claim))
-        elif isinstance(case.ruling, Hold) and self._mode is Mode.OBSERVE and not case.objection:
+        elif isinstance(case.ruling, Hold) and self.mode is Mode.OBSERVE and not case.objection:
             case.objection = f"the protocol would have {agent} wait first"
 
     def _answer(self, case: _Case, reply: Reply, links: Sequence[int] = ()) -> Answer:
@@ -161,8 +162,7 @@ class Gate:
                     "held_locks": held,
                     "warning": f"{agent} still holds {listed(held)}, which stays locked",
                 }
-            for finding in findings.kept_locks(self._world, agent, "finishes"):
-                self._world.journal.report(finding)
+            self._world.journal.report(*findings.kept_locks(self._world, agent, "finishes"))
         return Answer(reply, place[1], (), case.objection)
 
     def _hold(self, case: _Case, hold: Hold) -> Answer | Wait:
@@ -244,7 +244,7 @@ class Gate:
                 return Wait(place, ANYTHING, follows_protocol=False, objection=case.objection)
             if isinstance(target, Tool) and macro in (Act.CALL_TOOL, Act.ISSUE):
                 assert given is not None
-                clearance = self._checkpoint.clear(request.call, place[1])
+                clearance = self.checkpoint.clear(request.call, place[1])
                 return clearance.on(self._use(case, target, given, attempts), request.call)
         self._accept(case)
         reply, links = self._carry_out(request, target, given, place)
@@ -301,7 +301,7 @@ class Gate:
         is_issue, about = request.name == Act.ISSUE, {"tool": tool.id, "key": to_json(key)}
         self._keys[agent, tool.id] = key
         is_gone = self._floor.slot(tool) not in attempts[0].written
-        status = GONE if is_gone else RUNNING if tool.id in self._tools else "issued" if is_issue else "ok"
+        status = GONE if is_gone else RUNNING if tool.id in self.tools else "issued" if is_issue else "ok"
         if tool.may_time_out and not (is_issue or is_gone):
             if case.go:
                 self._world.moved(agent, self._order.begin(agent, case.go))

@@ -17,30 +17,32 @@ class Waiting:
     """The record that says that it waits."""
 
 
-class WaitingCalls:
-    """`is_active` says who has neither finished nor left, and `has_effects` whose tools have yet to reply."""
+class WaitingCalls(dict[str, Waiting]):
+    """By agent, in the order in which they began to wait, which is the order in which they are served.
+
+    `is_active` says who has neither finished nor left, and `has_effects` whose tools have yet to reply.
+    """
 
     def __init__(
         self, world: World, is_active: Callable[[str], bool], has_effects: Callable[[str], bool]
     ) -> None:
+        super().__init__()
         self._world, self._is_active, self._has_effects = world, is_active, has_effects
         self._services = {agent.id for agent in world.protocol.topology.agents if agent.service}
-        self.waiting: dict[str, Waiting] = {}
-        """In the order in which they began to wait, which is the order in which they are served."""
         self._suspects: set[str] = set()
         """The agents whose waits may have become hopeless."""
 
     def enter(self, waiting: Waiting) -> None:
-        self.waiting[waiting.request.agent] = waiting
+        self[waiting.request.agent] = waiting
         self._suspects.add(waiting.request.agent)
 
     def suspect_all(self) -> None:
         """Somebody who could have ended a wait is gone."""
-        self._suspects.update(self.waiting)
+        self._suspects.update(self)
 
     def is_resting(self, agent: str) -> bool:
         """Whether it is a service that waits for work."""
-        waiting, order = self.waiting.get(agent), self._world.order
+        waiting, order = self.get(agent), self._world.order
         if not waiting or agent not in self._services or waiting.wait.behind or waiting.wait.is_patient:
             return False
         if waiting.wait.follows_protocol:
@@ -53,7 +55,7 @@ class WaitingCalls:
         if not any(map(self._is_hopeless, suspects)):
             return {}
         hopeless = filter(self._is_hopeless, self._world.protocol.agents)
-        return {agent: self.waiting[agent].wait for agent in hopeless if not self.is_resting(agent)}
+        return {agent: self[agent].wait for agent in hopeless if not self.is_resting(agent)}
 
     def _is_hopeless(self, agent: str) -> bool:
         pending, seen = [agent], {agent}
@@ -62,11 +64,11 @@ class WaitingCalls:
                 return False
             pending += (new := set(others) - seen)
             seen |= new
-        return agent in self.waiting
+        return agent in self
 
     def _awaited(self, agent: str) -> Collection[str] | None:
         """None for an agent that can still act."""
-        world, waiting = self._world, self.waiting.get(agent)
+        world, waiting = self._world, self.get(agent)
         if self._has_effects(agent) or (waiting and waiting.wait.is_patient):
             return None
         if waiting:

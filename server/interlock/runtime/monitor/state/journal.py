@@ -39,12 +39,13 @@ class Journal:
     def next_step(self) -> int:
         return self.steps + 1
 
-    def report(self, finding: Finding) -> None:
-        if all(
-            (each.code, each.span, each.message) != (finding.code, finding.span, finding.message)
-            for each in self.findings
-        ):
-            self.findings.append(finding)
+    def report(self, *found: Finding) -> None:
+        for new in found:
+            if all(
+                (old.code, old.span, old.message) != (new.code, new.span, new.message)
+                for old in self.findings
+            ):
+                self.findings.append(new)
 
     def show(self, changes: Mapping[str, str]) -> None:
         self._changes.update(changes)
