@@ -11,7 +11,7 @@ from interlock.protocol import scaffold
 from interlock.repair.changes import edits_between
 from interlock.repair.gate import Gate, deeds
 from interlock.repair.version import Version
-from tests.repair.hazard_stories import DEPLOY, DRAFT, PAY, PLAN, UPDATE, job_after_job, team
+from tests.repair.hazard_teams import DEPLOY, DRAFT, PAY, PLAN, UPDATE, job_after_job, team
 
 LOCALS = 'x = 0, y = 0, n = 0, ok = FALSE, msg = "", result = "", key = "k"'
 SAVE, ACT, USE = "commit(a, x + 1);", 'call_tool(book, "hall", result);', 'call_tool(api, "k", result);'

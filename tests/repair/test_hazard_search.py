@@ -11,6 +11,7 @@ from interlock.repair.changes import diff, patched
 from interlock.repair.gate import Gate
 from interlock.repair.search import search
 from tests.repair import hazard_stories as stories
+from tests.repair.hazard_teams import DRAFT, PLAN, job_after_job, team
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 OFFERS = {
@@ -123,7 +124,7 @@ def test_going_back_is_not_offered_where_it_would_do_something_twice(story):
     ],
 )
 def test_going_back_is_not_offered_where_it_would_lose_a_job(parts):
-    gate = Gate(stories.job_after_job(*parts))
+    gate = Gate(job_after_job(*parts))
     assert gate.faults
     assert not any("goto" in edit.text for fix in search(gate, most=3) for edit in fix.edits)
 
@@ -134,15 +135,13 @@ first: call_tool(api, 1, result);
 look: read(plan, x);
 act: call_tool(api, 2, result);
 log: if (result = "ok") { n := 1; };"""
-    broken = stories.team(
-        {"p": stories.DRAFT, "q": body}, [stories.PLAN], "api", must_exclude=["causal-cascade"]
-    )
+    broken = team({"p": DRAFT, "q": body}, [PLAN], "api", must_exclude=["causal-cascade"])
     assert 'else { result := ""; }' in offers(broken, 1)[0][1]
 
 
 def test_a_guard_keeps_tabs_line_endings_and_the_comment():
     body = "look:\n\tread(a, x);\nsave:\n\t\\* why\n\tcommit(a,\n\t\tx + 1) \\* domain: save"
-    plain = stories.team({"p": body, "q": "set: commit(a, 7);"}, "a")
+    plain = team({"p": body, "q": "set: commit(a, 7);"}, "a")
     broken = replace(plain, spec=Source(plain.spec.name, plain.spec.text.replace("\n", "\r\n")))
     mended = patched(broken, search(Gate(broken), most=2)[1].edits).spec.text
     lines = [

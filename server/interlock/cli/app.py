@@ -10,6 +10,7 @@ from interlock import __version__
 
 COMMANDS = (
     "check",
+    "explain",
     "trace",
     "stress",
     "prompts",

@@ -83,13 +83,19 @@ def show_tally(results: Collection[Result], terminal: Terminal) -> None:
 def show_next_step(results: Mapping[Path, Result]) -> None:
     """Only for a person at a terminal: a script takes the last line for the verdict."""
     terminal = Terminal(stderr=True)
-    folder = next((each for each, result in results.items() if result.verdict is Verdict.VIOLATED), None)
-    if folder is None or not terminal.file.isatty():
-        return
-    advice = f"`interlock repair {shell_word(folder)}` looks for a fix"
-    if any(finding.trace for finding in results[folder].findings):
-        advice += f", and `interlock trace {shell_word(folder)}` draws the schedule"
-    terminal.show([terminal.styled(f"{advice}.", "dim")])
+    if terminal.file.isatty():
+        terminal.show([terminal.styled(advice, "dim") for advice in _next_steps(results)])
+
+
+def _next_steps(results: Mapping[Path, Result]) -> Iterator[str]:
+    findings = [finding for result in results.values() for finding in result.findings]
+    if gravest := min(findings, key=lambda each: each.severity is not Severity.ERROR, default=None):
+        yield f"`interlock explain {gravest.code}` says more, with the usual fix."
+    if folder := next((each for each, result in results.items() if result.verdict is Verdict.VIOLATED), None):
+        advice = f"`interlock repair {shell_word(folder)}` looks for a fix"
+        if any(finding.trace for finding in results[folder].findings):
+            advice += f", and `interlock trace {shell_word(folder)}` draws the schedule"
+        yield f"{advice}."
 
 
 def show_refusal(finding: Finding, folder: Path) -> None:
