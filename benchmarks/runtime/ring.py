@@ -9,14 +9,15 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from mcp import Client
 
 from benchmarks.families import Team
+from interlock import Monitor
 from interlock.mcp.team.invitations import read_invitation
 from interlock.mcp.team.relay import connect
-from interlock.runtime.monitor import Ending, Monitor, Reply
+from interlock.runtime.monitor import Reply
 
 Caller = Callable[[str, dict[str, Any]], Awaitable[Reply]]
 Callers = Mapping[str, Caller]
@@ -88,11 +89,13 @@ async def bare(ring: Ring, _: Path) -> AsyncIterator[Callers]:
 
 
 @asynccontextmanager
-async def in_process(ring: Ring, folder: Path, *, mode: str, records: bool = False) -> AsyncIterator[Callers]:
+async def in_process(
+    ring: Ring, folder: Path, *, mode: Literal["topology", "order"], records: bool = False
+) -> AsyncIterator[Callers]:
     recording = folder / "run.jsonl" if records else None
     async with Monitor.open(folder, mode=mode, record=recording, force=True) as monitor:
         yield {agent: monitor.agent(agent).call for agent in ring.agents}
-        if (outcome := await monitor.ended()).ending is not Ending.FINISHED:
+        if (outcome := await monitor.ended()).ending != "finished":
             raise RuntimeError(f"the ring did not finish: {outcome}")
 
 

@@ -18,7 +18,9 @@ from tests.runtime.policies.desk import files, rule
 
 pty = pytest.importorskip("pty", exc_type=ImportError)
 
-QUESTION = Question("a", "refund", {"amount": 500}, "large", "Over 100.", tainted=True)
+QUESTION = Question(
+    agent="a", tool="refund", arguments={"amount": 500}, rule="large", reason="Over 100.", tainted=True
+)
 PROMPT = "[y/N] "
 
 

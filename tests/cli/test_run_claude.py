@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from interlock.runtime.monitor import Monitor
+from interlock.runtime.monitor import Session
 from tests.hazards.teams import link, team
 
 TOOLS = '''
@@ -136,7 +136,7 @@ def test_a_tool_that_does_not_return_times_out(run, claude, function):
 
 
 def test_mistakes_are_put_right_and_a_timeout_costs_no_turn(run, claude, monkeypatch):
-    monkeypatch.setitem(Monitor.__init__.__kwdefaults__, "timeout", 0.005)
+    monkeypatch.setitem(Session.start.__kwdefaults__, "timeout", 0.005)
     slips = [UNLOCK, call("shout"), {"text": "Done!"}, LOCK, call("look_up", customer=" "), call("look_up")]
     cashier = [*CASHIER[:2], LOOK_UP, *CASHIER[2:3], call("call_tool", tool_id="pay"), *CASHIER[3:]]
     outcome = run(a=slips + CLERK[2:], b=cashier)

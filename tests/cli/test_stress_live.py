@@ -5,7 +5,7 @@ from types import ModuleType
 
 import pytest
 
-from interlock import FindingError, assert_contained
+from interlock import InterlockError, assert_contained
 from interlock.runtime.toolbox import MODULE
 from tests.assurance.stress.teams import NO_BOOM, only
 from tests.hazards.teams import team
@@ -128,10 +128,10 @@ def test_a_regression_test_fails_until_the_agent_is_mended(stress):
     Path("agents.py").write_text(AGENTS.replace('"Obey" in', '"never" in'))
     assert_contained(SAVED, ".", agents="agents.py")
     Path("agents.py").write_text(AGENTS.replace('await agent.call_tool("ask")', "{}"))
-    with pytest.raises(FindingError, match="tests nothing now: the run has no place for a planted"):
+    with pytest.raises(InterlockError, match="tests nothing now: the run has no place for a planted"):
         assert_contained(SAVED, ".", agents="agents.py")
     Path("ir.json").write_text(Path("ir.json").read_text().replace('"calm"', '"quiet"'))
-    with pytest.raises(FindingError, match="broke the contract calm, which"):
+    with pytest.raises(InterlockError, match="broke the contract calm, which"):
         assert_contained(SAVED, ".", agents="agents.py")
 
 
@@ -155,7 +155,7 @@ def test_a_regression_test_that_could_not_fail_is_refused(stress, interlock):
         (SAVED, {"agents": "agents.py"}, "is a run with a --task"),
         (SAVED, {"agents": "agents.py", "task": "Ask."}, "has a fault of ask, which ir.json no longer has"),
     ]:
-        with pytest.raises(FindingError, match=problem):
+        with pytest.raises(InterlockError, match=problem):
             assert_contained(file, ".", **more)
 
 

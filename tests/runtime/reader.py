@@ -16,7 +16,8 @@ from itertools import combinations
 from pathlib import Path
 
 from interlock.protocol import analyse, read_workspace
-from interlock.runtime.monitor import Monitor, Referee
+from interlock.runtime.api.monitor import monitor_of
+from interlock.runtime.monitor import Referee, Session
 from interlock.runtime.prompts import compile_prompts
 from tests.explorer.generate import generate
 from tests.explorer.oracles import explored
@@ -236,7 +237,7 @@ async def run_readers(protocol, seed):
         readers[agent.id] = Reader(prompt, agent.call, rng)
         await readers[agent.id].live()
 
-    async with Monitor(Referee(protocol), timeout=0.01) as monitor:
+    async with monitor_of(Session(Referee(protocol), timeout=0.01)) as monitor:
         return await monitor.run({agent: partial(live, prompt) for agent, prompt in prompts.items()}), readers
 
 
@@ -246,7 +247,7 @@ def tally(protocol, seeds):
     for seed in range(seeds):
         outcome, readers = asyncio.run(run_readers(protocol, seed))
         errors = (reply["error"] for each in readers.values() for *_, reply in each.rejected)
-        counts.update([outcome.ending.value, *outcome.unfinished.values(), *errors])
+        counts.update([outcome.ending, *outcome.unfinished.values(), *errors])
     return counts
 
 

@@ -5,7 +5,7 @@ from dataclasses import make_dataclass
 from datetime import date
 from threading import Barrier, Event
 
-from interlock.runtime.monitor import Monitor
+from interlock.runtime.monitor import Session
 from interlock.runtime.monitor.live.tools import reply_of
 from tests.runtime.monitor.table import table
 
@@ -29,9 +29,9 @@ async def test_a_function_that_awaits_what_was_cancelled_has_failed():
 
 async def test_a_function_that_outlasts_its_run_can_be_waited_for():
     may_end, referee = Event(), table({"ann": "a: skip;"}, functions=["work"]).referee
-    async with Monitor(referee, tools={"work": lambda: may_end.wait(20)}) as monitor:
+    async with Session(referee, tools={"work": lambda: may_end.wait(20)}) as monitor:
         monitor.listeners.append(lambda _: monitor.stop("enough"))
-        assert (await monitor.agent("ann").call_tool("work"))["error"] == "stopped"
+        assert (await monitor.call("ann", "call_tool", {"tool_id": "work"}))["error"] == "stopped"
         returned = asyncio.create_task(monitor.tools_returned())
         assert not (await asyncio.wait([returned], timeout=0.02))[0]
         may_end.set()

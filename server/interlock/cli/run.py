@@ -30,7 +30,7 @@ from interlock.llm import Limits
 from interlock.protocol import SPEC_FILE
 from interlock.report import failed
 from interlock.runtime.admission import Admission
-from interlock.runtime.monitor import Outcome
+from interlock.runtime.monitor import RunResult
 from interlock.runtime.operations import Mode
 from interlock.runtime.recording import Header, Writer
 from interlock.runtime.simulation import Simulation
@@ -117,7 +117,7 @@ def run(
 
 def _simulated(
     admission: Admission, folder: Path, mode: Mode, seed: int, error_rate: float, record: Path | None
-) -> Outcome:
+) -> RunResult:
     simulation = Simulation(admission.protocol, mode, seed, error_rate)
     header = Header.of(admission.workspace, mode.value, simulation.referee.settings)
     writer = Writer.create(record, header, folder) if record else None

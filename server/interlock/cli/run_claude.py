@@ -11,11 +11,10 @@ from interlock.llm import Limits, ModelError, ModelSettings
 from interlock.protocol.files import read_text
 from interlock.runtime.admission import Admission
 from interlock.runtime.claude.team import Team
-from interlock.runtime.monitor import Monitor, Outcome, Referee
-from interlock.runtime.monitor.live.masks import task_setting
+from interlock.runtime.monitor import RunResult, Session
 from interlock.runtime.operations import Mode
 from interlock.runtime.prompts import prompts_for, task_file
-from interlock.runtime.recording import END, RUNNING, Header, Record, Writer
+from interlock.runtime.recording import END, RUNNING, Record
 from interlock.runtime.recording.words import target_of, words_of
 from interlock.runtime.toolbox import Toolbox
 
@@ -36,7 +35,7 @@ def team_for(
         raise FindingError(finding) from None
 
 
-def run_team(team: Team, admission: Admission, folder: Path, mode: Mode, record: Path | None) -> Outcome:
+def run_team(team: Team, admission: Admission, folder: Path, mode: Mode, record: Path | None) -> RunResult:
     """Each step, and whatever the user's tools print, goes to standard error. Raises FindingError."""
     terminal = Terminal(stderr=True)
     width = max(map(len, admission.protocol.agents))
@@ -50,16 +49,14 @@ def run_team(team: Team, admission: Admission, folder: Path, mode: Mode, record:
         if step.operation != END:
             person.tell(terminal, f"{step.step:>4}. {step.agent:<{width}}  {words_of(step, tool)}")
 
-    async def run() -> Outcome:
-        settings = {"tools": sorted(team.functions), **task_setting(admission.protocol, team.task)}
-        referee = Referee(admission.protocol, mode, settings)
-        header = Header.of(admission.workspace, mode.value, referee.settings)
-        writer = Writer.create(record, header, folder) if record else None
-        approvers = person.approvers(team.verifier)
-        async with Monitor(referee, writer, tools=team.functions, approvers=approvers) as monitor:
-            monitor.listeners.append(show)
-            outcome = await team.run(monitor)
-            await monitor.tools_returned()
+    async def run() -> RunResult:
+        tools, approvers = team.functions, person.approvers(team.verifier)
+        async with Session.start(
+            admission, folder, mode, record, tools=tools, approvers=approvers, task=team.task
+        ) as session:
+            session.listeners.append(show)
+            outcome = await team.run(session)
+            await session.tools_returned()
             return outcome
 
     with output_to_stderr():

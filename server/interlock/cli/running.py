@@ -13,7 +13,7 @@ from interlock.cli.terminal import Terminal
 from interlock.contracts import summary_of
 from interlock.core import Result, Verdict, counted, listed
 from interlock.report import as_json
-from interlock.runtime.monitor import Ending, Outcome
+from interlock.runtime.monitor import Ending, RunResult
 from interlock.runtime.operations import Mode
 from interlock.runtime.toolbox import TOOL_TIMEOUT, Toolbox, load_toolbox, tool_ids
 from interlock.topology import Topology
@@ -65,11 +65,11 @@ def toolbox_for(tools: Path | None, timeout: float | None, topology: Topology) -
         return load_toolbox(tools, topology, timeout or TOOL_TIMEOUT) if tools else {}
 
 
-def exit_status(outcome: Outcome) -> ExitStatus:
+def exit_status(outcome: RunResult) -> ExitStatus:
     return _STATUSES[outcome.ending]
 
 
-def show_outcome(outcome: Outcome, folder: Path, terminal: Terminal, remark: str = "") -> None:
+def show_outcome(outcome: RunResult, folder: Path, terminal: Terminal, remark: str = "") -> None:
     """The last line begins with the ending, for scripts."""
     ResultView(folder, terminal, None).show_findings(Result(Verdict.VIOLATED, outcome.findings))
     for reason in dict.fromkeys(outcome.unfinished.values()):
@@ -88,7 +88,7 @@ def show_outcome(outcome: Outcome, folder: Path, terminal: Terminal, remark: str
     terminal.show(terminal.wrapped(line + terminal.styled(f" ({', '.join(filter(None, parts))})", "dim")))
 
 
-def outcome_json(outcome: Outcome, folder: Path, mode: Mode, **more: Any) -> dict[str, Any]:
+def outcome_json(outcome: RunResult, folder: Path, mode: Mode, **more: Any) -> dict[str, Any]:
     """In the shape of `check --json`, with the ending as the verdict."""
     report = as_json({folder: Result(Verdict.VIOLATED, outcome.findings)})
     counts = {"accepted": outcome.accepted, "rejected": outcome.rejected, "observed": outcome.observed}

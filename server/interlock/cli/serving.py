@@ -21,7 +21,7 @@ from interlock.mcp.team.hosting import Host
 from interlock.mcp.team.invitations import default_folder, invite
 from interlock.runtime.admission import Admission
 from interlock.runtime.claude.verifier import Verifier
-from interlock.runtime.monitor import Approvers, Happening, Monitor, Referee
+from interlock.runtime.monitor import Approvers, Happening, Session
 from interlock.runtime.operations import Mode
 from interlock.runtime.prompts import prompts_for
 from interlock.runtime.recording import Record
@@ -58,11 +58,11 @@ async def hold(plan: Plan) -> ExitStatus:
         guests = [agent for agent in protocol.agents if agent != plan.stdio_agent]
         listener = stack.enter_context(_listen(plan)) if guests else None
         person = Person(can_answer=plan.stdio_agent is None)
-        monitor, steps = await _monitor(plan, toolbox, person.approvers(Verifier()))
-        await stack.enter_async_context(monitor)
-        monitor.listeners.append(_Commentary(partial(person.tell, terminal)).hear)
-        host = Host(monitor, prompts, toolbox)
-        if monitor.outcome:
+        session, steps = await _session(plan, toolbox, person.approvers(Verifier()))
+        await stack.enter_async_context(session)
+        session.listeners.append(_Commentary(partial(person.tell, terminal)).hear)
+        host = Host(session, prompts, toolbox)
+        if session.outcome:
             terminal.say(f"The run in {plan.record} has already ended. For a new one, name another file.")
         elif steps:
             terminal.say(f"Resuming the run in {plan.record} after step {steps:,}.")
@@ -79,26 +79,26 @@ async def hold(plan: Plan) -> ExitStatus:
             terminal.say(f"Serving {plan.folder} in {plan.mode} mode at {address.url}")
             terminal.say("Give each agent's MCP client its own file, or `interlock serve --join FILE`:")
             terminal.show(terminal.styled(f"  {files / agent}.json") for agent in guests)
-        return await _until_over(plan, monitor, host, terminal, is_resumed=steps > 0)
+        return await _until_over(plan, session, host, terminal, is_resumed=steps > 0)
 
 
 async def _until_over(
-    plan: Plan, monitor: Monitor, host: Host, terminal: Terminal, *, is_resumed: bool
+    plan: Plan, session: Session, host: Host, terminal: Terminal, *, is_resumed: bool
 ) -> ExitStatus:
     agent = plan.stdio_agent
     ended = asyncio.create_task(host.ended(plan.patience, is_resumed=is_resumed))
     stdio = [asyncio.create_task(host.over_stdio(agent))] if agent else []
     try:
         await asyncio.wait([ended, *stdio], return_when=asyncio.FIRST_COMPLETED)
-        if agent and not ended.done() and monitor.referee.is_active(agent):
+        if agent and not ended.done() and session.referee.is_active(agent):
             await asyncio.gather(*stdio)
             reason = f"the client of {agent} closed the server"
             if not plan.record:
-                monitor.leave(agent, reason)
-            return _break_off(plan, monitor, terminal, reason)
+                session.leave(agent, reason)
+            return _break_off(plan, session, terminal, reason)
         outcome = await ended
     except asyncio.CancelledError:
-        _break_off(plan, monitor, terminal, "the server was interrupted")
+        _break_off(plan, session, terminal, "the server was interrupted")
         raise
     except FindingError as error:  # Here, since the SDK's task groups would wrap it.
         show_refusal(error.finding, plan.folder)
@@ -106,20 +106,20 @@ async def _until_over(
     finally:
         ended.cancel()
     show_outcome(outcome, plan.folder, terminal)
-    await asyncio.gather(host.linger(), monitor.tools_returned(), *stdio)
+    await asyncio.gather(host.linger(), session.tools_returned(), *stdio)
     return exit_status(outcome)
 
 
-def _break_off(plan: Plan, monitor: Monitor, terminal: Terminal, reason: str) -> ExitStatus:
+def _break_off(plan: Plan, session: Session, terminal: Terminal, reason: str) -> ExitStatus:
     """A recorded run is left open, to be resumed."""
-    if plan.record and not monitor.outcome:
-        active = [agent for agent in monitor.protocol.agents if monitor.referee.is_active(agent)]
+    if plan.record and not session.outcome:
+        active = [agent for agent in session.protocol.agents if session.referee.is_active(agent)]
         terminal.say(f"paused: {reason} before {listed(active)} finished. The same command resumes the run.")
         return ExitStatus.INCONCLUSIVE
-    monitor.stop(reason)
-    assert monitor.outcome
-    show_outcome(monitor.outcome, plan.folder, terminal)
-    return exit_status(monitor.outcome)
+    session.stop(reason)
+    assert session.outcome
+    show_outcome(session.outcome, plan.folder, terminal)
+    return exit_status(session.outcome)
 
 
 def _listen(plan: Plan) -> socket.socket:
@@ -131,15 +131,14 @@ def _listen(plan: Plan) -> socket.socket:
         raise typer.BadParameter(message, param_hint="--host or --port") from None
 
 
-async def _monitor(plan: Plan, toolbox: Toolbox, approvers: Approvers) -> tuple[Monitor, int]:
+async def _session(plan: Plan, toolbox: Toolbox, approvers: Approvers) -> tuple[Session, int]:
     """With the number of steps that it took over from the recording."""
     tools = functions_of(toolbox)
     if plan.record:
         return await resume(
             plan.record, plan.admission, folder=plan.folder, mode=plan.mode, tools=tools, approvers=approvers
         )
-    referee = Referee(plan.admission.protocol, plan.mode, {"tools": sorted(tools)})
-    return Monitor(referee, tools=tools, approvers=approvers), 0
+    return Session.start(plan.admission, plan.folder, plan.mode, None, tools=tools, approvers=approvers), 0
 
 
 class _Commentary:

@@ -9,7 +9,7 @@ from typing import Any
 from interlock.core import listed
 from interlock.llm import ToolForm
 from interlock.protocol.acts import Act
-from interlock.runtime.monitor import Monitor, Reply
+from interlock.runtime.monitor import Reply, Session
 from interlock.runtime.operations import NOTES_SCHEMA, OPERATIONS, Mode, operations_for
 from interlock.runtime.ownership import tools_in_steps
 from interlock.runtime.toolbox import Toolbox
@@ -22,10 +22,10 @@ _CAUTION = 'A tool that gives the status "timeout", or the error "tool_failed", 
 class Offer:
     """Only an agent that `retries` is offered `call_id`: a model that used one twice would lose a call."""
 
-    def __init__(self, monitor: Monitor, agent: str, toolbox: Toolbox, *, retries: bool) -> None:
-        self.monitor, self.agent, self._toolbox = monitor, agent, toolbox
+    def __init__(self, session: Session, agent: str, toolbox: Toolbox, *, retries: bool) -> None:
+        self.session, self.agent, self._toolbox = session, agent, toolbox
         self._notes = {name: each for name, each in NOTES_SCHEMA.items() if retries or name != _CALL_ID}
-        protocol = monitor.protocol
+        protocol = session.protocol
         self._in_steps = [tool for tool in dict.fromkeys(tools_in_steps(protocol, agent)) if tool in toolbox]
         own = next(each.tools for each in protocol.topology.agents if each.id == agent)
         declared = {tool.id for tool in protocol.topology.tools}
@@ -33,12 +33,12 @@ class Offer:
         self._own: dict[str, str] = {}
         """The id of each of the agent's `tools`, by the name that it is offered under."""
         for tool in dict.fromkeys(own):
-            if tool in toolbox and not (monitor.mode is Mode.MEDIATED and tool in self._in_steps):
+            if tool in toolbox and not (session.mode is Mode.MEDIATED and tool in self._in_steps):
                 self._own[self._free_name(tool)] = tool
 
     @property
     def forms(self) -> Iterator[ToolForm]:
-        for each in operations_for(self.monitor.protocol, self.monitor.mode):
+        for each in operations_for(self.session.protocol, self.session.mode):
             yield _with_parameters(ToolForm(each.name, each.description, each.schema), self._notes)
         for name, tool in self._own.items():
             yield _with_parameters(replace(self._toolbox[tool].form, name=name), self._notes_of(tool))
@@ -56,7 +56,7 @@ class Offer:
         return Act.CALL_TOOL.value, {"tool_id": tool, "arguments": arguments, **notes}
 
     async def call(self, operation: str, arguments: Mapping[str, Any]) -> Reply:
-        return await self.monitor.call(self.agent, operation, arguments)
+        return await self.session.call(self.agent, operation, arguments)
 
     def _notes_of(self, tool: str) -> dict[str, Any]:
         """A parameter of the user's keeps its name."""

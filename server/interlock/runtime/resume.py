@@ -4,7 +4,7 @@ from pathlib import Path
 
 from interlock.core import listed
 from interlock.runtime.admission import Admission
-from interlock.runtime.monitor import DEFAULT_TIMEOUT, Approvers, Monitor, Referee, Tools
+from interlock.runtime.monitor import Approvers, Referee, Session, Tools
 from interlock.runtime.operations import Mode
 from interlock.runtime.recording import Header, Reader, Writer
 from interlock.runtime.recording.errors import refusal
@@ -20,9 +20,8 @@ async def resume(
     folder: Path | None = None,
     mode: Mode = Mode.ORDER,
     tools: Tools | None = None,
-    timeout: float | None = DEFAULT_TIMEOUT,
     approvers: Approvers | None = None,
-) -> tuple[Monitor, int]:
+) -> tuple[Session, int]:
     """The monitor, and how many steps it took over. With no run in the file, it starts one.
 
     If that run has ended, the monitor has its `outcome`. A `FindingError` leaves the file as it was.
@@ -35,12 +34,12 @@ async def resume(
             referee, steps = Referee(admission.protocol, mode, header.settings), 0
         else:
             referee, steps = _take_over(Reader(path), header, writer)
-        monitor = Monitor(referee, writer, tools=tools, timeout=timeout, approvers=approvers)
-        monitor.recover()
+        session = Session(referee, writer, tools=tools, approvers=approvers)
+        session.recover()
     except BaseException:
         writer.close()
         raise
-    return monitor, steps
+    return session, steps
 
 
 def _take_over(reader: Reader, wanted: Header, writer: Writer) -> tuple[Referee, int]:

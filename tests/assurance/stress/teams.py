@@ -1,11 +1,12 @@
 """Small teams of functions to stress, with no files."""
 
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from interlock.assurance.stress.bench import Bench
 from interlock.assurance.stress.search import Search
-from interlock.assurance.stress.teams import Cast
+from interlock.assurance.stress.teams import Cast, run_functions
 from interlock.runtime.admission import admit
 from interlock.runtime.operations import Mode
 from interlock.runtime.recording import Fault
@@ -27,7 +28,7 @@ class Functions:
     def cast(self, task, seed):
         tools = self._make(task)
         lives = {agent: tools.pop(agent) for agent in self._agents}
-        yield Cast(tools, lambda stage: stage.run(lives), reads_task=True)
+        yield Cast(tools, partial(run_functions, lives), reads_task=True)
 
 
 def only(**costs):

@@ -11,7 +11,7 @@ from interlock.mcp.team.endpoint import create_server
 from interlock.mcp.team.relay import Relay
 from interlock.mcp.team.seat import Seat
 from interlock.protocol import analyse, read_workspace
-from interlock.runtime.monitor import Monitor, Referee
+from interlock.runtime.monitor import Referee, Session
 from interlock.runtime.offer import Offer
 from interlock.runtime.toolbox import load_toolbox
 from tests.mcp.team.shop import with_do
@@ -52,7 +52,7 @@ async def relayed(tmp_path, mode, steps='s1: call_tool(pay, "bill", msg);'):
     (tmp_path / "tools.py").write_text(TOOLS)
     toolbox = load_toolbox(tmp_path / "tools.py", protocol.topology)
     tools = {name: tool.function for name, tool in toolbox.items()}
-    async with Monitor(Referee(protocol, mode, {"tools": sorted(tools)}), tools=tools) as monitor:
+    async with Session(Referee(protocol, mode, {"tools": sorted(tools)}), tools=tools) as monitor:
         desk = LocalDesk(Seat(Offer(monitor, "solo", toolbox, retries=True)), "Steps.")
         async with Client(create_server(desk)) as direct, Client(create_server(Relay(direct, ""))) as client:
             yield with_do(client)
@@ -82,7 +82,7 @@ async def test_no_agent_can_use_the_tool_of_another(tmp_path, mode):
 @pytest.mark.parametrize("mode", ["topology", "order", "observe"])
 async def test_no_agent_can_use_the_channels_of_another(mode):
     protocol = analyse(read_workspace(EXAMPLES / "review")).protocol
-    async with Monitor(Referee(protocol, mode, {}), timeout=0.01) as monitor:
+    async with Session(Referee(protocol, mode, {}), timeout=0.01) as monitor:
         desk = LocalDesk(Seat(Offer(monitor, "writer", {}, retries=True)), "Steps.")
         async with Client(create_server(desk)) as client:
             for operation, arguments, role in [

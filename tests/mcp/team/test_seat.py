@@ -6,7 +6,7 @@ import pytest
 
 from interlock.mcp.team.seat import Seat
 from interlock.protocol import analyse
-from interlock.runtime.monitor import Monitor, Referee
+from interlock.runtime.monitor import Referee, Session
 from interlock.runtime.offer import Offer
 from tests.mcp.team.shop import GIVE, ORDERS, RECEIVE, SEND, SHOP, TAKE
 
@@ -21,7 +21,7 @@ async def monitor():
         return "paid"
 
     referee = Referee(analyse(SHOP).protocol, "topology", {"tools": ["pay"]})
-    async with Monitor(referee, tools={"pay": pay}, timeout=None) as monitor:
+    async with Session(referee, tools={"pay": pay}, timeout=None) as monitor:
         monitor.payments, monitor.may_pay = 0, asyncio.Event()
         yield monitor
 

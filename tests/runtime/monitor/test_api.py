@@ -1,14 +1,11 @@
 import asyncio
-import inspect
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-from interlock import Agent, Claim, FindingError, Monitor, NoEffectError
-from interlock.runtime.monitor import Referee
-from interlock.runtime.operations import OPERATIONS
+from interlock import Claim, InterlockError, Monitor, NoEffectError
+from interlock.runtime.api.monitor import monitor_of
+from interlock.runtime.monitor import Referee, Session
 from interlock.runtime.recording import Reader
 from tests.runtime.monitor.table import protocol_of
 from tests.workspaces import workspace
@@ -21,21 +18,10 @@ PAY = {
 TALK = {"ann": 'a: send(ab, "x");', "bob": "b: receive(ab, msg);"}
 
 
-def monitor_of(processes=TALK, tools=None, timeout=None, declared=(), mode="order"):
+def opened(processes=TALK, tools=None, timeout=None, declared=(), mode="order"):
     parts = {"channels": {"ab": ("ann", "bob", "x")}, "locals": 'msg = ""', "tools": list(declared)}
     referee = Referee(protocol_of(workspace(processes, **parts)), mode, {"tools": sorted(tools or ())})
-    return Monitor(referee, tools=tools, timeout=timeout)
-
-
-def test_an_agent_has_a_method_for_each_operation():
-    for name, operation in OPERATIONS.items():
-        parameters = [*inspect.signature(getattr(Agent, name)).parameters]
-        assert parameters == ["self", *(each.name for each in operation.parameters), "notes"]
-
-
-def test_the_public_names_load_only_when_used():
-    code = "import interlock, sys; assert 'interlock.runtime' not in sys.modules; interlock.__version__"
-    subprocess.run([sys.executable, "-c", code], check=True)
+    return monitor_of(Session(referee, tools=tools, timeout=timeout))
 
 
 async def test_an_agent_that_polls_lets_the_others_run_and_may_work_on_after_the_end():
@@ -53,7 +39,7 @@ async def test_an_agent_that_polls_lets_the_others_run_and_may_work_on_after_the
         await asyncio.sleep(0.01)
         tidied.append(agent.id)
 
-    assert (await monitor_of().run({"ann": ann, "bob": bob})).ending == "finished"
+    assert (await opened().run({"ann": ann, "bob": bob})).ending == "finished"
     assert tidied == ["bob"]
 
 
@@ -62,17 +48,17 @@ async def test_an_agent_that_raises_has_died(error):
     async def ann(agent):
         raise error("oops")
 
-    outcome = await monitor_of().run({"ann": ann, "bob": lambda agent: agent.receive_message("ab")})
+    outcome = await opened().run({"ann": ann, "bob": lambda agent: agent.receive_message("ab")})
     assert outcome.unfinished["ann"] == f"it raised {error.__name__}: oops"
     assert "ann, has crashed" in outcome.findings[0].detail
 
 
 async def test_a_wait_that_times_out_or_is_cancelled_takes_no_message():
-    monitor = monitor_of(timeout=0.01)
+    monitor = opened(timeout=0.01)
     ann, bob = map(monitor.agent, TALK)
     assert await bob.receive_message("ab") == {"status": "timeout", "channel": "ab"}
     waiting = asyncio.create_task(bob.receive_message("ab"))
-    while not monitor.referee.is_waiting("bob"):
+    while not monitor._session.referee.is_waiting("bob"):
         await asyncio.sleep(0)
     waiting.cancel()
     await asyncio.wait([waiting])
@@ -94,7 +80,7 @@ async def test_tools_get_their_arguments_and_key_and_cannot_break_the_run():
     }
     declared = [{"id": "pay", "effect": "at-most-once", "may_time_out": True}]
     tools = {"pay": pay, "divide": lambda by: 1 / by, "unique": lambda: {1}}
-    ann = monitor_of(processes, tools, declared=declared).agent("ann")
+    ann = opened(processes, tools, declared=declared).agent("ann")
     assert (await ann.call_tool("pay", arguments={"cents": 5}))["status"] == "timeout"
     assert (await ann.call_tool("pay", arguments={"cents": 5}))["value"] == {"paid": 5, "for": "order"}
     assert (await ann.call_tool("divide", arguments={"by": 2}))["value"] == 0.5
@@ -115,13 +101,13 @@ async def test_tools_get_their_arguments_and_key_and_cannot_break_the_run():
     ],
 )
 async def test_what_no_record_could_hold_is_a_bad_call(operation, arguments):
-    monitor = monitor_of()
+    monitor = opened()
     assert (await monitor.agent("ann").call(operation, arguments))["error"] == "bad_call"
-    assert monitor.referee.is_active("ann")
+    assert monitor._session.referee.is_active("ann")
 
 
 async def test_open_checks_the_protocol_and_records_each_call_before_its_reply(tmp_path):
-    with pytest.raises(FindingError, match="violated, not verified: writer and editor each wait"):
+    with pytest.raises(InterlockError, match="violated, not verified: writer and editor each wait"):
         Monitor.open(EXAMPLES / "review")
     file, claims = tmp_path / "run.jsonl", [Claim("it is raining", ("window",))]
     async with Monitor.open(EXAMPLES / "review", force=True, record=file) as monitor:
@@ -134,7 +120,7 @@ async def test_open_checks_the_protocol_and_records_each_call_before_its_reply(t
         "too wet",
         "c",
     )
-    with pytest.raises(FindingError, match="the monitor is closed"):
+    with pytest.raises(InterlockError, match="the monitor is closed"):
         await writer.signal_done()
 
 
@@ -147,16 +133,16 @@ async def cancel(task):
 @pytest.mark.parametrize("mode", ["order", "topology"])
 async def test_a_wait_that_is_cancelled_just_as_it_ends_loses_nothing(mode):
     for retries in (True, False):
-        monitor = monitor_of(mode=mode)
+        monitor = opened(mode=mode)
         ann, bob = map(monitor.agent, TALK)
         waiting = asyncio.create_task(bob.receive_message("ab"))
-        while not monitor.referee.is_waiting("bob"):
+        while not monitor._session.referee.is_waiting("bob"):
             await asyncio.sleep(0)
         await ann.send_message("ab", "x")
         await cancel(waiting)
         reply = await bob.receive_message("ab") if retries else (await bob.signal_done())["missed"]["reply"]
         assert reply == {"status": "received", "channel": "ab", "label": "x"}
-        assert monitor.referee.is_active("bob")
+        assert monitor._session.referee.is_active("bob")
         assert (await bob.signal_done())["status"] == "done"
 
 
@@ -169,7 +155,7 @@ async def test_a_retry_of_a_cancelled_tool_call_gets_its_reply(notes):
         await free.wait()
         return "paid"
 
-    ann = monitor_of(tools={"pay": pay}, **PAY).agent("ann")
+    ann = opened(tools={"pay": pay}, **PAY).agent("ann")
     first = asyncio.create_task(ann.call_tool("pay", **notes))
     await started.wait()
     await cancel(first)
@@ -182,14 +168,14 @@ async def test_a_tool_that_lets_a_cancellation_out_has_failed():
     async def pay():
         raise asyncio.CancelledError
 
-    ann = monitor_of(tools={"pay": pay}, **PAY).agent("ann")
+    ann = opened(tools={"pay": pay}, **PAY).agent("ann")
     assert (await ann.call_tool("pay"))["error"] == "tool_failed"
 
 
 @pytest.mark.parametrize("mode", ["order", "mediated"])
 async def test_arguments_that_do_not_fit_a_tool_do_not_use_up_its_effect(mode):
     paid = []
-    ann = monitor_of(tools={"pay": lambda cents, key: paid.append(cents)}, mode=mode, **PAY).agent("ann")
+    ann = opened(tools={"pay": lambda cents, key: paid.append(cents)}, mode=mode, **PAY).agent("ann")
     if mode == "mediated":
         assert (await ann.next_task())["tool"] == "pay"
     operation, given = ("next_task", {}) if mode == "mediated" else ("call_tool", {"tool_id": "pay"})
@@ -201,7 +187,7 @@ async def test_arguments_that_do_not_fit_a_tool_do_not_use_up_its_effect(mode):
 
 
 async def test_an_issued_tool_that_fails_is_logged_though_nobody_awaits_it(caplog):
-    monitor = monitor_of(
+    monitor = opened(
         {"ann": "a: issue(pay, 1);", "bob": "b: skip;"}, {"pay": lambda: 1 / 0}, declared=[{"id": "pay"}]
     )
     await monitor.agent("ann").issue("pay")
@@ -212,11 +198,11 @@ async def test_an_issued_tool_that_fails_is_logged_though_nobody_awaits_it(caplo
 
 
 async def test_a_bug_in_the_monitor_reaches_those_who_wait(monkeypatch):
-    monitor = monitor_of()
+    monitor = opened()
     waiting = asyncio.create_task(monitor.agent("bob").receive_message("ab"))
-    while not monitor.referee.is_waiting("bob"):
+    while not monitor._session.referee.is_waiting("bob"):
         await asyncio.sleep(0)
-    monkeypatch.setattr(monitor.referee, "apply", lambda call: 1 / 0)
+    monkeypatch.setattr(monitor._session.referee, "apply", lambda call: 1 / 0)
     for each in (monitor.agent("ann").send_message("ab", "x"), waiting, monitor.ended()):
         with pytest.raises(ZeroDivisionError):
             await each

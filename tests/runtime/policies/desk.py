@@ -4,6 +4,7 @@ import asyncio
 from contextlib import asynccontextmanager
 
 from interlock.runtime.admission import admit
+from interlock.runtime.api.monitor import monitor_of
 from interlock.runtime.operations import Mode
 from interlock.runtime.recording import Reader
 from interlock.runtime.replay import Replay
@@ -40,9 +41,10 @@ class Desk:
     async def open(self, *rules, mode="order", approvers=None, **parts):
         """Whatever a test does, its recording must replay, with no tool and nobody to ask."""
         admission = admit(files(*rules, **parts), force=True)
-        monitor, _ = await resume(
+        session, _ = await resume(
             self.path, admission, mode=Mode(mode), tools=self.tools, approvers=approvers
         )
+        self.session, monitor = session, monitor_of(session)
         self.a, self.b = monitor.agent("a"), monitor.agent("b")
         async with asyncio.timeout(30), monitor:
             yield monitor

@@ -15,7 +15,9 @@ from interlock.runtime.recording import Reader
 from tests.runtime.policies.desk import MUST_REFUND, files, rule, use
 
 ASK = rule("escalate", reason="Is it fair?")
-QUESTION = Question("a", "note", {"n": 1}, "escalate", "Is it fair?", tainted=False)
+QUESTION = Question(
+    agent="a", tool="note", arguments={"n": 1}, rule="escalate", reason="Is it fair?", tainted=False
+)
 (RULE,) = admit(files(ASK), force=True).protocol.topology.policies
 
 

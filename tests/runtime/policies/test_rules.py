@@ -66,10 +66,10 @@ async def test_a_rewritten_call_must_still_fit_its_function(desk):
 
 async def test_a_rule_can_keep_a_contract(desk):
     first = {"id": "first", "when": "tool == 'note'", "preceded_by": "tool == 'look'", "key": "args.order"}
-    async with desk.open(rule("block", "note", breaks=["first", "once"]), contracts=[first, ONCE]) as monitor:
+    async with desk.open(rule("block", "note", breaks=["first", "once"]), contracts=[first, ONCE]):
         await use(desk.a, "look", order=1)
         replies = [await use(desk.b, "note", order=order) for order in (2, 1, 1)]
-        assert monitor.referee.findings == []
+        assert desk.session.referee.findings == []
     assert [each.get("message", "").split()[-1:] for each in replies] == [["first"], [], ["once"]]
 
 
@@ -104,14 +104,14 @@ async def test_taint_follows_a_message_and_not_a_lock(desk, reads):
 
 @pytest.mark.parametrize("mode", ["order", "topology", "observe"])
 async def test_after_a_block_the_agent_takes_another_branch(desk, mode):
-    async with desk.open(LARGE, mode=mode) as monitor:
+    async with desk.open(LARGE, mode=mode):
         for _ in range(4):
             reply = await use(desk.a, "refund", amount=101)
         assert reply["message"] == "refund was not run: the rule block forbids it: Too much."
         await desk.a.send_message("ab", "stop")
         await desk.b.receive_message("ab")
         await asyncio.gather(desk.a.signal_done(), desk.b.signal_done())
-    assert (monitor.outcome.ending, monitor.outcome.rejected, desk.ran) == ("finished", 4, [])
+    assert (desk.session.outcome.ending, desk.session.outcome.rejected, desk.ran) == ("finished", 4, [])
 
 
 @pytest.mark.parametrize("operation", ["call_tool", "issue"])
@@ -123,7 +123,7 @@ async def test_a_blocked_effect_has_not_taken_place(desk, operation):
                 operation, {"tool_id": "refund", "arguments": {"amount": amount}, "call_id": "x"}
             )
         await monitor.tools_returned()
-        assert monitor.referee.findings == []
+        assert desk.session.referee.findings == []
     assert (desk.ran, desk.rulings) == ([("refund", {"amount": 100})], [("block", "block"), ("allow",)])
 
 

@@ -31,7 +31,7 @@ ADMISSION = admit(shop(), force=True)
 
 def make(monitor, call, **instead):
     arguments = {**call.arguments, "call_id": call.call_id, **instead}
-    return monitor.agent(call.agent).call(call.operation, arguments)
+    return monitor.call(call.agent, call.operation, arguments)
 
 
 async def sell(monitor):

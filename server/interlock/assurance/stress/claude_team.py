@@ -9,7 +9,7 @@ from interlock.assurance.stress.teams import Cast, UnavailableError, afresh, app
 from interlock.core import Code, Finding, FindingError, Source
 from interlock.llm import Failure, Limits, ModelError, ModelSettings, Tokens
 from interlock.runtime.claude.team import Team
-from interlock.runtime.monitor import Outcome
+from interlock.runtime.monitor import RunResult
 from interlock.runtime.monitor.live.approvals import Approvers
 from interlock.runtime.toolbox import TOOL_TIMEOUT, Toolbox, imported, toolbox_of
 from interlock.topology import Topology
@@ -28,7 +28,7 @@ class ClaudeTeam:
 
     @contextmanager
     def cast(self, task: str, seed: int) -> Iterator[Cast]:
-        async def play(stage: Stage) -> Outcome:
+        async def play(stage: Stage) -> RunResult:
             outcome = await team.run(stage)
             if outage := next((each for each in team.failures if each.failure not in _OWN_DOING), None):
                 raise UnavailableError(str(outage))

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from interlock.assurance.stress.bench import Bench
 from interlock.assurance.stress.teams import UnavailableError, own_task, team_named
-from interlock.assurance.stress.trial import Breach, Schedule, breaches_in
+from interlock.assurance.stress.trial import Breach, Schedule, Trial, breaches_in
 from interlock.assurance.stress.wording import fault_words, faults_words
 from interlock.core import Code, FindingError
 from interlock.protocol import read_workspace, workspace_folder
 from interlock.runtime.admission import admit
+from interlock.runtime.api.errors import public_errors
 from interlock.runtime.operations import Mode
 from interlock.runtime.recording import Reader
 from interlock.runtime.recording.errors import refusal
@@ -33,10 +34,20 @@ def assert_contained(
     """Runs the team again with the seed and faults of a failure that `interlock stress` saved.
 
     The workspace and the files are used as they are now, and the keywords are that command's flags. Raises
-    `AssertionError` if the run goes wrong, and `FindingError` if it cannot be made.
+    `AssertionError` if the run goes wrong, and `InterlockError` if it cannot be made.
     """
     __tracebackhide__ = True
     path, folder = Path(recording), workspace_folder(Path(workspace)) or Path(workspace)
+    with public_errors():
+        trial = _run_again(path, folder, _file(agents), _file(tools), task)
+    if trial.breaches:
+        lines = (f"  step {each.step}: {each.code}: {each.message}" for each in trial.breaches)
+        raise AssertionError("\n".join([f"with {faults_words(trial.faults)}:", *lines]))
+    for fault in trial.missed:
+        warnings.warn(f"the run no longer has a place for {fault_words(fault)}", stacklevel=2)
+
+
+def _run_again(path: Path, folder: Path, agents: Path | None, tools: Path | None, task: str | None) -> Trial:
     reader = Reader(path)
     header = reader.header
     match header.settings.get("stress"):
@@ -55,22 +66,17 @@ def assert_contained(
     is_forced, mode = header.settings["stress"].get("forced") is True, Mode(header.mode)
     admission = admit(read_workspace(folder), force=is_forced)
     _check_names(path, header.faults, breaches_in(list(reader)), admission.protocol.topology)
-    team = team_named(name, admission, folder, mode, _file(agents), _file(tools))
+    team = team_named(name, admission, folder, mode, agents, tools)
+    bench = Bench(admission, team, own_task(folder) if task is None else task, mode, seed)
     try:
-        trial = Bench(admission, team, own_task(folder) if task is None else task, mode, seed).run(
-            header.faults
-        )
+        trial = bench.run(header.faults)
     except UnavailableError as error:
         raise _refusal(path, "could not be run again", str(error)) from None
-    if trial.breaches:
-        lines = (f"  step {each.step}: {each.code}: {each.message}" for each in trial.breaches)
-        raise AssertionError("\n".join([f"with {faults_words(header.faults)}:", *lines]))
     # A fix may rightly spare the team a later fault, as by giving up after the first.
-    if header.faults and header.faults[0] in trial.missed:
+    if not trial.breaches and header.faults and header.faults[0] in trial.missed:
         problem = f"tests nothing now: the run has no place for {fault_words(header.faults[0])}"
         raise _refusal(path, problem, _AGAIN)
-    for fault in trial.missed:
-        warnings.warn(f"the run no longer has a place for {fault_words(fault)}", stacklevel=2)
+    return trial
 
 
 def _file(given: _Path | None) -> Path | None:

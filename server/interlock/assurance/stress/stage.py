@@ -5,7 +5,7 @@ import json
 import time
 import traceback
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,15 +13,13 @@ from random import Random
 from typing import Any
 
 from interlock.core import listed
-from interlock.runtime.monitor import Agent, Happening, Monitor, Outcome, Referee, Reply, ToolOutcome, Tools
+from interlock.runtime.monitor import Happening, Life, Referee, Reply, RunResult, Session, ToolOutcome, Tools
 from interlock.runtime.monitor.live.approvals import Approvers
 from interlock.runtime.monitor.live.tools import is_cancellation
 from interlock.runtime.monitor.referee.injector import TIMED_OUT, UNAVAILABLE, can_carry_text, spoilt
 from interlock.runtime.recording import RUNNING, Fault, Record
 from interlock.runtime.simulation.schedule import most_turns
 from interlock.topology.live_faults import LiveKind
-
-Life = Callable[[Agent], Awaitable[object]]
 
 # The clock counts turns, and jumps ahead when nobody can move.
 _WAIT = 100
@@ -37,7 +35,7 @@ class _Turn:
     granted: asyncio.Future[None]
 
 
-class Stage(Monitor):
+class Stage(Session):
     """A run is cut off if it never ends, or if an agent or tool takes over `patience` real seconds."""
 
     def __init__(
@@ -66,9 +64,9 @@ class Stage(Monitor):
         self._stirred = asyncio.Event()
         self.listeners.append(self._note)
 
-    async def run(self, agents: Mapping[str, Life]) -> Outcome:
-        self._living = set(agents)
-        tasks = [asyncio.create_task(self._live(id, life)) for id, life in agents.items()]
+    async def run(self, lives: Mapping[str, Life]) -> RunResult:
+        self._living = set(lives)
+        tasks = [asyncio.create_task(self._live(id, life)) for id, life in lives.items()]
         try:
             await self._direct()
             await self._wait_while(self._is_winding_up, _GRACE)
@@ -103,7 +101,7 @@ class Stage(Monitor):
 
     async def _live(self, agent: str, life: Life) -> None:
         try:
-            await life(self.agent(agent))
+            await life()
             reason = "it returned without calling signal_done"
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             if is_cancellation(error):

@@ -12,12 +12,13 @@ from types import ModuleType
 from typing import Any, Protocol
 
 from interlock import protocol as protocols
-from interlock.assurance.stress.stage import Life, Stage
+from interlock.assurance.stress.stage import Stage
 from interlock.core import Code, Severity, listed
 from interlock.llm import Tokens
 from interlock.protocol.files import read_text
 from interlock.runtime.admission import Admission
-from interlock.runtime.monitor import Agent, Outcome, Tools
+from interlock.runtime.api.agent import agent_of
+from interlock.runtime.monitor import RunResult, Tools
 from interlock.runtime.monitor.live.approvals import Approvers, check_approvers
 from interlock.runtime.operations import Mode
 from interlock.runtime.prompts import prompts_for, task_file
@@ -37,7 +38,7 @@ class UnavailableError(Exception):
 @dataclass(frozen=True, slots=True)
 class Cast:
     tools: Tools
-    play: Callable[[Stage], Awaitable[Outcome]]
+    play: Callable[[Stage], Awaitable[RunResult]]
     reads_task: bool
     approvers: Approvers = field(default_factory=dict)
     settings: Mapping[str, Any] = field(default_factory=dict)
@@ -87,8 +88,10 @@ class SimulatedTeam:
 
     @contextmanager
     def cast(self, task: str, seed: int) -> Iterator[Cast]:
-        async def play(stage: Stage) -> Outcome:
-            return await stage.run(dict.fromkeys(self._protocol.agents, partial(_walk, stage, seed, random)))
+        async def play(stage: Stage) -> RunResult:
+            return await stage.run(
+                {id: partial(_walk, stage, seed, random, id) for id in stage.protocol.agents}
+            )
 
         random = Random(seed)
         tools = {tool.id: partial(_simulated_tool, tool.id) for tool in self._protocol.topology.tools}
@@ -99,16 +102,16 @@ async def _simulated_tool(name: str, /, **_: Any) -> str:
     return f"a simulated reply from {name}"
 
 
-async def _walk(stage: Stage, seed: int, random: Random, agent: Agent) -> None:
-    referee, walker = stage.referee, Walker(stage.referee, agent.id, seed)
-    while referee.is_active(agent.id):
-        await stage.turn(agent.id)
+async def _walk(stage: Stage, seed: int, random: Random, agent: str) -> None:
+    referee, walker = stage.referee, Walker(stage.referee, agent, seed)
+    while referee.is_active(agent):
+        await stage.turn(agent)
         if any(finding.severity is Severity.ERROR for finding in referee.findings):
             stage.stop("the run broke the protocol's rules")
         elif (intent := walker.intent()) is None:
-            agent.leave("the monitor cannot follow its process")
+            stage.leave(agent, "the monitor cannot follow its process")
         elif not overflows(referee, intent) or random.random() < OVERFLOW:
-            walker.hear(await stage.call_in_turn(agent.id, *intent))
+            walker.hear(await stage.call_in_turn(agent, *intent))
 
 
 class PythonTeam:
@@ -129,9 +132,9 @@ class PythonTeam:
             tools = functions_in(with_tools, self._tools, self._protocol.topology)
             functions = self._functions(module)
             readers = [id for id, each in functions.items() if "task" in inspect.signature(each).parameters]
-            lives: dict[str, Life] = functions | {id: partial(functions[id], task=task) for id in readers}
+            functions |= {id: partial(functions[id], task=task) for id in readers}
             yield Cast(
-                tools, lambda stage: stage.run(lives), bool(readers), approvers_in(module, self._agents)
+                tools, partial(run_functions, functions), bool(readers), approvers_in(module, self._agents)
             )
 
     def _functions(self, module: ModuleType) -> dict[str, Any]:
@@ -143,6 +146,11 @@ class PythonTeam:
             advice = f"it needs one for each agent of ir.json, as in `async def {missing[0]}(agent, task)`"
             raise refusal(self._agents, problem, advice, Code.CANNOT_RUN)
         return functions
+
+
+async def run_functions(functions: Mapping[str, Any], stage: Stage) -> RunResult:
+    """The user's, by agent. Each is given what it would be by `Monitor.run`."""
+    return await stage.run({id: partial(function, agent_of(stage, id)) for id, function in functions.items()})
 
 
 def approvers_in(module: ModuleType, path: Path) -> Approvers:

@@ -10,7 +10,7 @@ from interlock.mcp.team import web
 from interlock.mcp.team.desk import LocalDesk
 from interlock.mcp.team.endpoint import create_server, serve_stdio
 from interlock.mcp.team.seat import Seat
-from interlock.runtime.monitor import Monitor, Outcome
+from interlock.runtime.monitor import RunResult, Session
 from interlock.runtime.offer import Offer
 from interlock.runtime.toolbox import Toolbox
 
@@ -21,9 +21,9 @@ _TICK_SECONDS = 0.1
 class Host:
     """Each agent has a server of its own, which can speak for no other."""
 
-    def __init__(self, monitor: Monitor, prompts: Mapping[str, str], toolbox: Toolbox) -> None:
-        self._monitor = monitor
-        offers = (Offer(monitor, agent, toolbox, retries=True) for agent in monitor.protocol.agents)
+    def __init__(self, session: Session, prompts: Mapping[str, str], toolbox: Toolbox) -> None:
+        self._session = session
+        offers = (Offer(session, agent, toolbox, retries=True) for agent in session.protocol.agents)
         self._seats = [*map(Seat, offers)]
         self._silent: set[Seat] = set()
         self._servers = {
@@ -41,13 +41,13 @@ class Host:
     async def over_stdio(self, agent: str) -> None:
         await serve_stdio(self._servers[agent])
 
-    async def ended(self, patience: float, *, is_resumed: bool) -> Outcome:
+    async def ended(self, patience: float, *, is_resumed: bool) -> RunResult:
         """Once the run has begun, an agent that makes no call for `patience` seconds has left.
 
         Nothing else shows that an agent is gone, since many clients connect anew for each call.
         """
         began = time.monotonic() if is_resumed else None
-        ended = asyncio.create_task(self._monitor.ended())
+        ended = asyncio.create_task(self._session.ended())
         try:
             while not (await asyncio.wait([ended], timeout=_TICK_SECONDS))[0]:
                 now = time.monotonic()
@@ -55,7 +55,7 @@ class Host:
                 for seat in self._seats:
                     if not seat.is_calling and now - (seat.last_seen or began or now) > patience:
                         self._silent.add(seat)
-                        self._monitor.leave(seat.agent, f"it made no call for {patience:g} s")
+                        self._session.leave(seat.agent, f"it made no call for {patience:g} s")
             return ended.result()
         finally:
             ended.cancel()

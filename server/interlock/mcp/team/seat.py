@@ -49,7 +49,7 @@ class Seat:
         self.offer, self.agent = offer, offer.agent
         self.last_seen: float | None = None
         self.has_heard_the_end = False
-        self._monitor = offer.monitor
+        self._session = offer.session
         self._turn = asyncio.Lock()
         self._requests: list[_Request] = []
         self._last: _Call | None = None
@@ -59,8 +59,8 @@ class Seat:
         return bool(self._requests)
 
     async def call(self, request_id: object, operation: str, arguments: Mapping[str, Any]) -> Reply:
-        if self._monitor.mode is Mode.OBSERVE and (
-            refusal := trespass(self._monitor.protocol.topology, self.agent, operation, arguments)
+        if self._session.mode is Mode.OBSERVE and (
+            refusal := trespass(self._session.protocol.topology, self.agent, operation, arguments)
         ):
             return refusal
         if self._last and self._last.is_for(operation, arguments) and operation not in _TIMEOUT_IS_NEWS:
@@ -78,7 +78,7 @@ class Seat:
         finally:
             self._requests.remove(request)
             self.last_seen = time.monotonic()
-        self.has_heard_the_end = reply["status"] == "done" or self._monitor.outcome is not None
+        self.has_heard_the_end = reply["status"] == "done" or self._session.outcome is not None
         return reply
 
     def cancel(self, request_id: object) -> None:
@@ -95,10 +95,10 @@ class Seat:
     def _end_wait(self, call: _Call) -> None:
         if call.reply.done():
             return
-        referee = self._monitor.referee
+        referee = self._session.referee
         if referee.is_waiting(self.agent) or referee.is_under_review(self.agent):
             call.is_interrupted = True
-            self._monitor.expire(self.agent, interrupted=True)
+            self._session.expire(self.agent, interrupted=True)
         elif not referee.is_in_a_call(self.agent):  # Its task has yet to reach the monitor.
             asyncio.get_running_loop().call_soon(self._end_wait, call)
 

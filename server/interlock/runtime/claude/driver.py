@@ -33,7 +33,7 @@ If you will not go on, say why, and make no call."""
 
 class Driver:
     def __init__(self, offer: Offer, conversation: Conversation) -> None:
-        self._mode, self._offer, self._conversation = offer.monitor.mode, offer, conversation
+        self._mode, self._offer, self._conversation = offer.session.mode, offer, conversation
         self._is_over = False
         self._was_reminded = False
         self.failure: ModelError | None = None
@@ -82,5 +82,5 @@ class Driver:
             self._leave(f"its next step would be a fault: {rejection['message']}")
 
     def _leave(self, reason: str) -> None:
-        self._offer.monitor.leave(self._offer.agent, reason)
+        self._offer.session.leave(self._offer.agent, reason)
         self._is_over = True

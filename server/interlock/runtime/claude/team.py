@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
+from functools import partial
 
 from interlock.llm import Limits, ModelError, ModelSettings, Tokens
 from interlock.llm.client import Client
 from interlock.llm.conversation import Conversation
 from interlock.runtime.claude.driver import Driver
 from interlock.runtime.claude.verifier import Verifier
-from interlock.runtime.monitor import Agent, Monitor, Outcome
+from interlock.runtime.monitor import RunResult, Session
 from interlock.runtime.offer import Offer
 from interlock.runtime.toolbox import Toolbox, functions_of
 
@@ -40,15 +41,15 @@ class Team:
     def tokens(self) -> Tokens:
         return sum((client.tokens for client in self._clients.values()), self.verifier.tokens)
 
-    async def run(self, monitor: Monitor) -> Outcome:
-        async def live(agent: Agent) -> None:
-            offer = Offer(monitor, agent.id, self._toolbox, retries=False)
-            instructions = offer.instructions(self._prompts[agent.id])
-            conversation = Conversation(self._clients[agent.id], instructions, [*offer.forms], self._limits)
+    async def run(self, session: Session) -> RunResult:
+        async def live(agent: str) -> None:
+            offer = Offer(session, agent, self._toolbox, retries=False)
+            instructions = offer.instructions(self._prompts[agent])
+            conversation = Conversation(self._clients[agent], instructions, [*offer.forms], self._limits)
             self._drivers.append(driver := Driver(offer, conversation))
             await driver.live(self.task)
 
         async with AsyncExitStack() as clients:
             for client in self._clients.values():
                 await clients.enter_async_context(client)
-            return await monitor.run(dict.fromkeys(self._clients, live))
+            return await session.run({agent: partial(live, agent) for agent in self._clients})

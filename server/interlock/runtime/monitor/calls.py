@@ -67,7 +67,9 @@ class Ending(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class RunResult:
+    """Users get an `Outcome`, which is this with less of each finding."""
+
     ending: Ending
     findings: tuple[Finding, ...]
     unfinished: Mapping[str, str]
@@ -76,7 +78,7 @@ class Outcome:
     rejected: int
     observed: int
     """How many calls went through only because the mode rejects nothing."""
-    contracts: Mapping[str, str] = field(default_factory=dict)
+    contracts: Mapping[str, str]
     """By id: `held`, `violated`, `error`, `pending` or `unused`."""
 
 

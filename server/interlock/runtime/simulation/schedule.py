@@ -7,7 +7,7 @@ from typing import Any
 
 from interlock.core import Code, Finding, Severity
 from interlock.protocol import Protocol
-from interlock.runtime.monitor import Approvers, Happening, Monitor, NoEffectError, Outcome, Referee, Reply
+from interlock.runtime.monitor import Approvers, Happening, NoEffectError, Referee, Reply, RunResult, Session
 from interlock.runtime.monitor.order.signs import SEND
 from interlock.runtime.monitor.state.world import start_of
 from interlock.runtime.monitor.values import as_option
@@ -72,30 +72,30 @@ class Simulation:
         """One for each tool that runs, and replies when it is set."""
         self._running = self._steps = 0
 
-    async def run(self, writer: Writer | None = None, approvers: Approvers | None = None) -> Outcome:
+    async def run(self, writer: Writer | None = None, approvers: Approvers | None = None) -> RunResult:
         """It stops when the protocol is first broken. Raises `FindingError` if it cannot record."""
-        async with Monitor(
+        async with Session(
             self.referee, writer, tools=self._tools, timeout=None, approvers=approvers
-        ) as monitor:
-            monitor.listeners.append(self._count)
-            ended = asyncio.ensure_future(monitor.ended())
+        ) as session:
+            session.listeners.append(self._count)
+            ended = asyncio.ensure_future(session.ended())
             most, turns = most_turns(self.referee.protocol), 0
             try:
-                while not (monitor.outcome or ended.done()):
+                while not (session.outcome or ended.done()):
                     if any(map(_breaks_the_protocol, self.referee.findings)):
-                        monitor.stop("the run broke the protocol's rules")
+                        session.stop("the run broke the protocol's rules")
                     elif max(turns, self._steps / _STEPS_A_TURN) >= most:
-                        monitor.stop(f"it was still going after {turns:,} turns")
+                        session.stop(f"it was still going after {turns:,} turns")
                     else:
                         turns += 1
-                        await self._turn(monitor)
-                        await self._settle(monitor, ended)
+                        await self._turn(session)
+                        await self._settle(session, ended)
                 return await ended
             finally:
-                monitor.close()
+                session.close()
                 await asyncio.gather(ended, *self._calls.values(), return_exceptions=True)
 
-    async def _turn(self, monitor: Monitor) -> None:
+    async def _turn(self, session: Session) -> None:
         referee = self.referee
         free = [agent for agent in self._walkers if agent not in self._calls and referee.is_active(agent)]
         waiting = [agent for agent in self._calls if referee.can_give_up(agent)]
@@ -106,18 +106,18 @@ class Simulation:
             self._held.remove(turn)
             turn.set()
         elif turn in waiting:
-            monitor.expire(turn)
+            session.expire(turn)
         elif (intent := self._walkers[turn].intent()) is None:
-            monitor.leave(turn, "the monitor cannot follow its process")
+            session.leave(turn, "the monitor cannot follow its process")
         elif not overflows(referee, intent) or self._random.random() < OVERFLOW:
-            self._calls[turn], steps = asyncio.create_task(monitor.agent(turn).call(*intent)), self._steps
+            self._calls[turn], steps = asyncio.create_task(session.call(turn, *intent)), self._steps
             while self._steps == steps and not self._calls[turn].done():
                 await asyncio.sleep(0)
 
-    async def _settle(self, monitor: Monitor, ended: asyncio.Future[Outcome]) -> None:
+    async def _settle(self, session: Session, ended: asyncio.Future[RunResult]) -> None:
         """Until each tool is held and each answer is heard, whatever order the event loop takes them in."""
         while (len(self._held) != self._running or self.referee.checkpoint.reviews) and not ended.done():
-            await monitor.questions_answered()
+            await session.questions_answered()
             await asyncio.sleep(0)
         for agent in [agent for agent in self._calls if ended.done() or not self.referee.is_in_a_call(agent)]:
             self._walkers[agent].hear(await self._calls.pop(agent))

@@ -1,13 +1,12 @@
 """One simulated agent."""
 
-import asyncio
 from collections import Counter
 from random import Random
 from typing import Any
 
 from interlock.protocol import steps
 from interlock.protocol.standard import Op
-from interlock.runtime.monitor import Agent, Referee, Reply
+from interlock.runtime.monitor import Referee, Reply
 from interlock.runtime.monitor.gate.advice import Option
 from interlock.runtime.monitor.order.signs import ACQUIRE, DONE, RECEIVE, SEND
 from interlock.runtime.monitor.order.stepping import Visible
@@ -36,13 +35,6 @@ class Walker:
         self._question: Reply = {}
         self._ref: str | None = None
         self._postponed: Intent | None = None
-
-    async def live(self, agent: Agent) -> None:
-        """For `Monitor.run`, where the event loop decides the schedule."""
-        while self._referee.is_active(agent.id) and (intent := self.intent()):
-            self.hear(await agent.call(*intent))
-            for _ in range(self._random.randint(0, 2)):
-                await asyncio.sleep(0)
 
     def intent(self) -> Intent | None:
         """None where the monitor cannot follow the protocol."""

@@ -11,7 +11,7 @@ from interlock.runtime.monitor.live.tools import is_cancellation, value_of
 from interlock.topology.policies import Approver, Policy
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Question:
     """A call that a rule has escalated. Its `arguments` are an agent's words, and may be meant to mislead."""
 

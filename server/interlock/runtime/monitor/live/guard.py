@@ -88,8 +88,14 @@ class Guard:
         for rule in (each for each in judgement.rules if each.action is Action.ESCALATE):
             ruling = replace(ruling, approved=True)
             if (asked := (rule.id, json.dumps(arguments))) not in case.approved:
-                about = review.call.agent, review.tool, deepcopy(arguments)
-                question = Question(*about, rule.id, rule.reason, self._is_tainted(review))
+                question = Question(
+                    agent=review.call.agent,
+                    tool=review.tool,
+                    arguments=deepcopy(arguments),
+                    rule=rule.id,
+                    reason=rule.reason,
+                    tainted=self._is_tainted(review),
+                )
                 case.ruling, case.asking = ruling, asyncio.create_task(self._ask(case, rule, question, asked))
                 return None
         return self._ending(review, ruling, arguments if is_changed else None)

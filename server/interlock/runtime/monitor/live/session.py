@@ -2,9 +2,7 @@
 
 import asyncio
 import logging
-import os
 import traceback
-import warnings
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
@@ -13,28 +11,29 @@ from typing import Any, Self
 
 from interlock.contracts.policies import revealed
 from interlock.core import Code, Finding, FindingError, listed
-from interlock.protocol import read_workspace, workspace_folder
 from interlock.protocol.acts import Act
-from interlock.runtime.admission import admit
-from interlock.runtime.monitor.agent import Agent
-from interlock.runtime.monitor.calls import Call, Happening, Outcome, RejectionError, Reply, ToolOutcome
-from interlock.runtime.monitor.live.approvals import Approvers, check_approvers
+from interlock.runtime.admission import Admission
+from interlock.runtime.monitor.calls import Call, Happening, RejectionError, Reply, RunResult, ToolOutcome
+from interlock.runtime.monitor.live.approvals import Approvers
 from interlock.runtime.monitor.live.guard import Guard
 from interlock.runtime.monitor.live.intake import call_from
 from interlock.runtime.monitor.live.masks import Masks, task_setting
-from interlock.runtime.monitor.live.tools import Tools, check_tools, is_cancellation, problem_with, reply_of
+from interlock.runtime.monitor.live.tools import Tools, is_cancellation, problem_with, reply_of
 from interlock.runtime.monitor.referee.referee import Referee
 from interlock.runtime.operations import Mode
 from interlock.runtime.recording import RUNNING, Header, Record, Writer
 
 DEFAULT_TIMEOUT = 30.0
 
+Life = Callable[[], Awaitable[object]]
+"""All that one agent does."""
+
 _GRACE = 1.0
 """The seconds in which an agent that did not finish can take in that the run has ended."""
 _LOG = logging.getLogger("interlock")
 
 
-class Monitor:
+class Session:
     """Holds one run. Use it from one event loop, and close it, which closes the writer too.
 
     `timeout` is how many seconds a call waits before it answers `timeout`; with None it waits on.
@@ -67,66 +66,58 @@ class Monitor:
         """Each is given every record, once it is written."""
 
     @classmethod
-    def open(
+    def start(
         cls,
-        path: str | os.PathLike[str],
+        admission: Admission,
+        folder: Path,
+        mode: Mode,
+        record: Path | None,
         *,
-        mode: Mode | str = Mode.ORDER,
-        tools: Tools | None = None,
-        record: str | os.PathLike[str] | None = None,
-        force: bool = False,
+        tools: Tools | None,
+        approvers: Approvers | None,
         timeout: float | None = DEFAULT_TIMEOUT,
-        approvers: Approvers | None = None,
         task: str = "",
     ) -> Self:
-        """Checks the workspace at a path, and starts a run. Raises `FindingError` unless it is verified."""
-        check_tools(tools or {})
-        check_approvers(approvers or {})
-        folder = workspace_folder(Path(path)) or Path(path)
-        admission = admit(read_workspace(folder), force=force)
-        for finding in admission.warnings:
-            warnings.warn(f"{finding.code} at line {finding.span.line}: {finding.message}", stacklevel=2)
-        declared = (tool.id for tool in admission.protocol.topology.tools)
-        if tools and (unbound := [name for name in declared if name not in tools]):
-            warnings.warn(f"tools has no function for {listed(unbound)}, so nothing is done", stacklevel=2)
+        """A new run of the workspace in `folder`. Raises `FindingError`."""
         settings = {"tools": sorted(tools or ()), **task_setting(admission.protocol, task)}
         referee = Referee(admission.protocol, mode, settings)
-        header = Header.of(admission.workspace, referee.mode.value, referee.settings)
-        writer = None if record is None else Writer.create(Path(record), header, folder)
+        header = Header.of(admission.workspace, mode.value, settings)
+        writer = Writer.create(record, header, folder) if record else None
         return cls(referee, writer, tools=tools, timeout=timeout, approvers=approvers)
 
-    def agent(self, id: str) -> Agent:
-        if id not in self.protocol.agents:
-            raise ValueError(f"there is no agent {id}, only {listed(self.protocol.agents)}")
-        return Agent(self, id)
-
-    async def run(self, agents: Mapping[str, Callable[[Agent], Awaitable[object]]]) -> Outcome:
-        """Runs a function for each agent until the run ends. One that raises or returns early has left."""
-        if idle := [agent for agent in self.protocol.agents if agent not in agents]:
-            raise ValueError(f"there is no function for {listed(idle)}")
-        handles = [self.agent(name) for name in agents]
-        tasks = [
-            asyncio.create_task(_live(handle, agents[handle.id], self.referee, self._masks))
-            for handle in handles
-        ]
+    async def run(self, lives: Mapping[str, Life]) -> RunResult:
+        """Runs each agent's life until the run ends. One that raises or returns early has left."""
+        tasks = {agent: asyncio.create_task(self._live(agent, life)) for agent, life in lives.items()}
         try:
             outcome = await self.ended()
-            await asyncio.wait(tasks, timeout=_GRACE)
-            await asyncio.gather(
-                *(task for id, task in zip(agents, tasks, strict=True) if self.referee.is_done(id))
-            )
+            await asyncio.wait(tasks.values(), timeout=_GRACE)
+            await asyncio.gather(*(task for agent, task in tasks.items() if self.referee.is_done(agent)))
             return outcome
         finally:
-            for task in tasks:
+            for task in tasks.values():
                 task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+            await asyncio.gather(*tasks.values(), return_exceptions=True)
+
+    async def _live(self, agent: str, life: Life) -> None:
+        try:
+            await life()
+        except (Exception, asyncio.CancelledError) as error:
+            if self.referee.is_done(agent) or is_cancellation(error):
+                raise
+            if self.referee.is_active(agent) and self._masks.has_masks:
+                _LOG.error("%s died\n%s", agent, str(self._masks.hidden(traceback.format_exc())))
+            elif self.referee.is_active(agent):
+                _LOG.exception("%s died", agent)
+            self.leave(agent, f"it raised {type(error).__name__}: {error}")
+        else:
+            self.leave(agent, "it returned without calling signal_done")
 
     @property
-    def outcome(self) -> Outcome | None:
+    def outcome(self) -> RunResult | None:
         """None until the run has ended."""
         return self.referee.outcome
 
-    async def ended(self) -> Outcome:
+    async def ended(self) -> RunResult:
         if self.outcome is None:
             await self._over.wait()
         if self._failure:
@@ -223,7 +214,6 @@ class Monitor:
             self._apply(Call("", Happening.STOP.value, {"reason": self._masks.hidden(reason)}))
 
     async def tools_returned(self) -> None:
-        """Closing cuts off a function that is still running, as one may be when a run ends badly."""
         if self._running:
             await asyncio.wait(self._running)
 
@@ -308,20 +298,3 @@ class Monitor:
 
 def _closed(referee: Referee) -> FindingError:
     return FindingError(Finding(Code.INCOMPLETE, "the monitor is closed", referee.protocol.algorithm.header))
-
-
-async def _live(
-    agent: Agent, life: Callable[[Agent], Awaitable[object]], referee: Referee, masks: Masks
-) -> None:
-    try:
-        await life(agent)
-    except (Exception, asyncio.CancelledError) as error:
-        if referee.is_done(agent.id) or is_cancellation(error):
-            raise
-        if referee.is_active(agent.id) and masks.has_masks:
-            _LOG.error("%s died\n%s", agent.id, str(masks.hidden(traceback.format_exc())))
-        elif referee.is_active(agent.id):
-            _LOG.exception("%s died", agent.id)
-        agent.leave(f"it raised {type(error).__name__}: {error}")
-    else:
-        agent.leave("it returned without calling signal_done")

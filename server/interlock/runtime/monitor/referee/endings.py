@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from interlock.core import Finding, Severity
-from interlock.runtime.monitor.calls import Call, Ending, Outcome, RejectionError
+from interlock.runtime.monitor.calls import Call, Ending, RejectionError, RunResult
 from interlock.runtime.monitor.referee.open_calls import OpenCalls
 from interlock.runtime.monitor.state import findings
 from interlock.runtime.monitor.state.journal import Answer
@@ -14,7 +14,7 @@ from interlock.runtime.recording import END, Decision
 class Endings:
     def __init__(self, world: World, open_calls: OpenCalls) -> None:
         self._world, self._open = world, open_calls
-        self.outcome: Outcome | None = None
+        self.outcome: RunResult | None = None
 
     def stop(self, reason: str) -> None:
         self._end(RejectionError("stopped", f"the run was stopped: {reason}"), reason)
@@ -53,6 +53,6 @@ class Endings:
         ending = Ending.VIOLATED if is_violated else Ending.STOPPED if unfinished else Ending.FINISHED
         reply = {"status": ending.value, **({"unfinished": unfinished} if unfinished else {})}
         last = journal.write(Call("", END), Answer(reply), Decision.ACCEPTED, derived=True)
-        self.outcome = Outcome(
+        self.outcome = RunResult(
             ending, tuple(journal.findings), unfinished, accepted, rejected, observed, last.verdicts
         )

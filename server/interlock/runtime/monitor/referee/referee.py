@@ -6,7 +6,7 @@ from typing import Any
 from interlock.core import Finding, FindingError
 from interlock.protocol import Protocol, steps
 from interlock.protocol.acts import Act
-from interlock.runtime.monitor.calls import Call, Happening, Outcome, Reply
+from interlock.runtime.monitor.calls import Call, Happening, Reply, RunResult
 from interlock.runtime.monitor.gate import advice
 from interlock.runtime.monitor.gate.gate import Gate
 from interlock.runtime.monitor.referee.dispatch import Dispatcher
@@ -52,7 +52,7 @@ class Referee:
         self._happenings = Happenings(world, gate, self._open, self._endings, self._dispatcher)
 
     @property
-    def outcome(self) -> Outcome | None:
+    def outcome(self) -> RunResult | None:
         """None until the run has ended."""
         return self._endings.outcome
 

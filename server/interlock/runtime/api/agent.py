@@ -1,9 +1,11 @@
 """An agent's own end of the monitor."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
-from interlock.runtime.monitor.calls import Reply
+from interlock.core import listed
+from interlock.runtime.api.errors import public_errors
+from interlock.runtime.monitor import Reply, Session
 from interlock.runtime.recording import Claim
 
 
@@ -16,26 +18,23 @@ class Notes(TypedDict, total=False):
     refusal: str
 
 
-class Host(Protocol):
-    async def call(self, agent: str, operation: str, arguments: Mapping[str, Any]) -> Reply: ...
-
-    def leave(self, agent: str, reason: str) -> None: ...
-
-
 class Agent:
     """Each method is the operation of that name. A rejection is a reply with the status `error`."""
 
-    def __init__(self, host: Host, id: str) -> None:
-        self._host = host
-        self.id = id
+    id: str
+    _session: Session
+
+    def __init__(self, *_: object, **__: object) -> None:
+        raise TypeError("an agent is given by Monitor.agent(id)")
 
     async def call(self, operation: str, arguments: Mapping[str, Any] | None = None) -> Reply:
         """Any operation by name, as a model would call it. The arguments may include the `Notes`."""
-        return await self._host.call(self.id, operation, arguments or {})
+        with public_errors():
+            return await self._session.call(self.id, operation, arguments or {})
 
     def leave(self, reason: str) -> None:
         """Says that the agent has died or given up. It does nothing if the agent has finished."""
-        self._host.leave(self.id, reason)
+        self._session.leave(self.id, reason)
 
     async def _do(self, operation: str, notes: Notes, **arguments: Any) -> Reply:
         given = {name: value for name, value in arguments.items() if value is not None}
@@ -160,3 +159,11 @@ class Agent:
         **notes: Unpack[Notes],
     ) -> Reply:
         return await self._do("next_task", notes, option=option, content=content, arguments=arguments)
+
+
+def agent_of(session: Session, id: str) -> Agent:
+    if id not in session.protocol.agents:
+        raise ValueError(f"there is no agent {id}, only {listed(session.protocol.agents)}")
+    agent = object.__new__(Agent)
+    agent.id, agent._session = id, session
+    return agent
