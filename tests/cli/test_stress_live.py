@@ -106,9 +106,9 @@ def test_no_file_is_overwritten_and_a_run_is_saved_once(stress):
 @pytest.mark.parametrize(
     ("flags", "agents", "problem"),
     [
-        (("--seed", "1"), "", "it needs --simulate, --agents or --claude"),
-        (("--simulate", "--task", "Do it."), "", "it needs --agents or --claude"),
-        ((*PYTHON, "--claude"), "", "it cannot be combined with --agents"),
+        (("--seed", "1"), "", "it needs --simulate, --agents or --llm"),
+        (("--simulate", "--task", "Do it."), "", "it needs --agents or --llm"),
+        ((*PYTHON, "--llm"), "", "it cannot be combined with --agents"),
         (("--agents", "none.py"), "", "none.py does not exist"),
         (PYTHON, "from tools import *\ndef a(agent): ...", "agents.py has no async function a"),
         (PYTHON, "async def a(agent): ...", "agents.py has no function ask or boom"),
@@ -167,7 +167,7 @@ def gullible(request):
 
 def test_claude_is_stressed_within_a_cap_on_runs(stress, claude, interlock):
     claude.reply_to = gullible
-    outcome = stress("--claude", "--tools", "tools.py", "--json")
+    outcome = stress("--llm", "--tools", "tools.py", "--json")
     found = report(outcome)["stress"]
     assert (outcome.status, found["agents"], found["cost"], found["runs"]) == (1, "claude", 1, 5)
     assert "up to 20 runs of Claude's whole team" in outcome.err
@@ -177,7 +177,7 @@ def test_claude_is_stressed_within_a_cap_on_runs(stress, claude, interlock):
         assert_contained(SAVED, ".", tools="tools.py")
 
     claude.requests.clear()
-    status, out, _ = stress("--claude", "--tools", "tools.py", "--max-runs", 1)
+    status, out, _ = stress("--llm", "--tools", "tools.py", "--max-runs", 1)
     assert (status, len(claude.requests)) == (3, 2)
     assert (
         "Untried: at least 2 sets, from cost 1. The search stopped early: it reached the limit of 1 run."
@@ -187,6 +187,6 @@ def test_claude_is_stressed_within_a_cap_on_runs(stress, claude, interlock):
 
 def test_an_outage_of_the_model_is_no_failure_of_the_team(stress, claude):
     claude.reply_to = lambda request: {"status": 401}
-    status, out, _ = stress("--claude", "--tools", "tools.py")
+    status, out, _ = stress("--llm", "--tools", "tools.py")
     assert (status, len(claude.requests), SAVED.parent.exists()) == (3, 1, False)
     assert "The API key was not accepted" in out

@@ -40,14 +40,16 @@ def stress(
         float | None,
         typer.Option(
             metavar="SECONDS",
-            help=f"The time limit. [default: {_DEFAULTS.timeout:g}, and none with --claude]",
+            help=f"The time limit. [default: {_DEFAULTS.timeout:g}, and none with --llm]",
         ),
     ] = None,
     simulate: Annotated[bool, typer.Option("--simulate", help="Stress simulated agents.")] = False,
     agents: Annotated[
         Path | None, _file("Stress the functions of this Python file, one for each agent and tool.")
     ] = None,
-    claude: Annotated[bool, typer.Option("--claude", help="Stress Claude. Each run costs money.")] = False,
+    llm: Annotated[
+        bool, typer.Option("--llm", help="Stress agents that Claude drives. Each run costs money.")
+    ] = False,
     tools: Annotated[Path | None, _file("Python with a function for each tool of ir.json.")] = None,
     task: Annotated[
         str | None,
@@ -64,21 +66,19 @@ def stress(
     max_runs: Annotated[
         int | None,
         typer.Option(
-            metavar="N", min=1, help=f"A cap. [default: {_MOST_RUNS:,}, and {_MOST_PAID_RUNS} with --claude]"
+            metavar="N", min=1, help=f"A cap. [default: {_MOST_RUNS:,}, and {_MOST_PAID_RUNS} with --llm]"
         ),
     ] = None,
     patience: Annotated[
         float | None,
         typer.Option(
             metavar="SECONDS",
-            help="An agent or a tool that takes this long has hung. [default: 30, and 600 with --claude]",
+            help="An agent or a tool that takes this long has hung. [default: 30, and 600 with --llm]",
         ),
     ] = None,
     record: Annotated[
         Path | None,
-        typer.Option(
-            metavar="FOLDER", readable=False, help=f"Save each failure here. [default: {_FAILURES}]"
-        ),
+        typer.Option(metavar="DIR", readable=False, help=f"Save each failure here. [default: {_FAILURES}]"),
     ] = None,
     html: Annotated[Path | None, _file("Write a report with a plot.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Run agents without checking the protocol.")] = False,
@@ -87,7 +87,7 @@ def stress(
     """Find the cheapest faults that break a protocol, or running agents.
 
     In the protocol, a message may be dropped, duplicated or overtaken, an agent may crash, and a tool may
-    time out. With --simulate, --agents or --claude the team is run once for each set of faults in its tools,
+    time out. With --simulate, --agents or --llm the team is run once for each set of faults in its tools,
     reads and task. That really calls your tools, in every run. A fault costs 1, unless "faults" in ir.json
     sets another cost or rules it out.
 
@@ -97,9 +97,7 @@ def stress(
     for flag, seconds in {"--timeout": timeout, "--patience": patience}.items():
         if seconds is not None and not 0 < seconds < math.inf:
             raise typer.BadParameter("give a number of seconds above 0", param_hint=flag)
-    teams = [
-        flag for flag, on in {"--simulate": simulate, "--agents": agents, "--claude": claude}.items() if on
-    ]
+    teams = [flag for flag, on in {"--simulate": simulate, "--agents": agents, "--llm": llm}.items() if on]
     for_real_agents = {"--tools": tools, "--task": task}
     for_runs: dict[str, object] = {
         "--mode": mode,
@@ -110,22 +108,22 @@ def stress(
     for_runs |= {"--record": record, "--html": html, "--force": force or None}
     if len(teams) > 1:
         raise typer.BadParameter(f"it cannot be combined with {teams[0]}", param_hint=teams[1])
-    _refuse_given({} if agents or claude else for_real_agents, "it needs --agents or --claude")
+    _refuse_given({} if agents or llm else for_real_agents, "it needs --agents or --llm")
     if not teams:
-        _refuse_given(for_runs, "it needs --simulate, --agents or --claude")
+        _refuse_given(for_runs, "it needs --simulate, --agents or --llm")
         _stress_model(path, budget, Options(timeout=timeout or _DEFAULTS.timeout), to_json)
     from interlock.cli.stress_live import Plan, stress_live  # The model needs none of the runtime.
 
     plan = Plan(
-        team="claude" if claude else "python" if agents else "simulated",
+        team="claude" if llm else "python" if agents else "simulated",
         agents=agents,
         tools=tools,
         task=None if task is None else text_or_file(task, "--task"),
         mode=mode or Mode.ORDER,
         seed=seed or 0,
         budget=budget,
-        most_runs=max_runs or (_MOST_PAID_RUNS if claude else _MOST_RUNS),
-        timeout=timeout or (math.inf if claude else _DEFAULTS.timeout),
+        most_runs=max_runs or (_MOST_PAID_RUNS if llm else _MOST_RUNS),
+        timeout=timeout or (math.inf if llm else _DEFAULTS.timeout),
         patience=patience,
         record=record or _FAILURES,
         html=html,
