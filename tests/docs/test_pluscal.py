@@ -2,18 +2,21 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
 from interlock.check import Engine, Options, check
 from interlock.core import Source, Verdict
+from tests.docs.pages import blocks, read
+from tests.docs.team import CHANNELS
 from tests.tlc.checking import with_tlc
 from tests.workspaces import workspace
 
-PAGE = (Path(__file__).parent.parent / "docs" / "pluscal.md").read_text(encoding="utf-8")
-WRITER, *EDITORS, RACING, RULES, LOCKING, BOUND = re.findall(r"```tla\n(.*?)```", PAGE, re.DOTALL)
-CHANNELS = {"drafts": ("writer", "editor", ["draft"]), "reviews": ("editor", "writer", ["accept", "revise"])}
+PAGE = read("docs/pluscal.md")
+WRITER, *EDITORS, RACING, RULES, LOCKING, BOUND = (
+    each.text for each in blocks(PAGE) if each.language == "tla"
+)
+[SETTINGS] = (each.text for each in blocks(PAGE) if each.language == "cfg")
 
 
 def team(pattern, text, bodies=None, **parts):
@@ -26,7 +29,9 @@ def team(pattern, text, bodies=None, **parts):
 
 def outcome(example):
     result = check(example, Options(engine=Engine.EXPLORER, reduce=False))
-    return result.verdict, [f.code for f in result.findings if not f.code.startswith("unused-")]
+    return result.verdict, [
+        f.code for f in result.findings if not f.code.startswith(("unused-", "unchecked-"))
+    ]
 
 
 PROCESSES = r"fair process.*(?=\} \*\))"
@@ -37,7 +42,7 @@ def test_the_writer_gets_along_with_each_editor(editor):
     assert outcome(team(PROCESSES, WRITER + editor)) == (Verdict.VERIFIED, [])
 
 
-@pytest.mark.parametrize("setting", re.search(r"```cfg\n(.*?)\n```", PAGE, re.DOTALL)[1].splitlines())
+@pytest.mark.parametrize("setting", SETTINGS.splitlines())
 def test_each_invariant_needs_the_lock(setting):
     parts = {"variables": "edits = 0;", "definitions": RULES, "config": setting}
     assert outcome(team(PROCESSES, RACING, **parts)) == (Verdict.VIOLATED, ["invariant"])
