@@ -9,12 +9,16 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from interlock.assurance.stress.regression import assert_contained
-    from interlock.runtime.api.agent import Agent
-    from interlock.runtime.api.errors import InterlockError
-    from interlock.runtime.api.monitor import Monitor
-    from interlock.runtime.api.outcome import Finding, Outcome
-    from interlock.runtime.monitor import NoEffectError, Question
-    from interlock.runtime.recording import Claim
+    from interlock.runtime.api import (
+        Agent,
+        Claim,
+        Finding,
+        InterlockError,
+        Monitor,
+        NoEffectError,
+        Outcome,
+        Question,
+    )
 
 __all__ = [
     "Agent",
@@ -30,20 +34,9 @@ __all__ = [
 ]
 __version__ = "0.1.0"
 
-_HOMES = {
-    "Agent": "runtime.api.agent",
-    "Claim": "runtime.recording",
-    "Finding": "runtime.api.outcome",
-    "InterlockError": "runtime.api.errors",
-    "Monitor": "runtime.api.monitor",
-    "NoEffectError": "runtime.monitor",
-    "Outcome": "runtime.api.outcome",
-    "Question": "runtime.monitor",
-    "assert_contained": "assurance.stress.regression",
-}
-
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    home = "assurance.stress.regression" if name == "assert_contained" else "runtime.api"
+    return getattr(import_module(f"{__name__}.{home}"), name)

@@ -7,7 +7,9 @@ from threading import Barrier, Event
 
 from interlock.runtime.monitor import Session
 from interlock.runtime.monitor.live.tools import reply_of
-from tests.runtime.monitor.table import table
+from interlock.runtime.ownership import owners_of
+from tests.hazards.teams import team
+from tests.runtime.monitor.table import protocol_of, table
 
 
 async def test_plain_functions_do_not_queue():
@@ -57,3 +59,9 @@ def test_an_option_that_is_repeated_after_a_timeout_answers_no_second_choice():
     assert t.befall("ann", "expire") == {"status": "timeout"}
     t.bob.next_task()
     assert t.ann.next_task(option="2").get("step") == "a3"
+
+
+def test_an_agent_that_the_protocol_lacks_owns_the_tools_that_it_lists():
+    agents = [{"id": "a"}, {"id": "b", "tools": ["ship"]}]
+    topology = protocol_of(team("skip", "skip", agents=agents)).topology
+    assert owners_of(topology, table({"a": "s: skip;"}).referee.protocol) == {"ship": {"b"}}

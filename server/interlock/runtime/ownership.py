@@ -15,7 +15,9 @@ def owners_of(topology: Topology, protocol: Protocol | None) -> Mapping[str, set
     """The agents that list a tool, and those whose process calls it. A tool that is absent is everybody's."""
     owners = defaultdict(set)
     for agent in topology.agents:
-        for tool in (*agent.tools, *(tools_in_steps(protocol, agent.id) if protocol else ())):
+        # An audit may take its rules from an ir.json that has other agents than the run.
+        called = tools_in_steps(protocol, agent.id) if protocol and agent.id in protocol.role_of else ()
+        for tool in (*agent.tools, *called):
             owners[tool].add(agent.id)
     return dict(owners)
 

@@ -15,9 +15,10 @@ from typing import Any
 
 from pydantic import ValidationError, validate_call
 
-from interlock.core import Code, Finding, FindingError, Source, listed
+from interlock.core import Code, FindingError, listed
 from interlock.llm import ToolForm
 from interlock.runtime.monitor.live.tools import OWN_CHECK, Tools, value_of
+from interlock.runtime.recording.errors import refusal
 from interlock.topology import Topology
 from interlock.topology.model import tla_name
 
@@ -145,4 +146,4 @@ def _limited(function: Callable[..., Any], convert: Callable[..., Any], seconds:
 
 
 def _refusal(path: Path, problem: str, detail: str) -> FindingError:
-    return FindingError(Finding(Code.CANNOT_RUN, f"{path} {problem}", Source("", "").span(), detail))
+    return refusal(path, problem, detail, Code.CANNOT_RUN)
