@@ -30,10 +30,12 @@ lint: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports
 
-# After a change to the dependencies. uv.lock names the index that it was made from, so it is not kept.
+# After a change to the dependencies. Versions stay as they are; delete the file first to get the newest.
 lock:
-	$(BIN)/uv export --quiet --no-emit-project --no-header --output-file requirements.lock
+	$(BIN)/uv pip compile --quiet --universal --generate-hashes --no-header --python-version 3.11 \
+	  --group dev pyproject.toml --output-file requirements.lock
 
 include editor.mk

@@ -4,6 +4,7 @@ import pytest
 
 from interlock.core import Code, Finding, Result, Verdict
 from interlock.report import as_sarif
+from interlock.report.manual import entry
 from tests.report.findings import SPEC, deadlock
 
 ROOT = Path("repo").absolute()
@@ -69,3 +70,9 @@ def test_only_a_verdict_looks_clean(verdict, code, clean):
 def test_braces_are_not_placeholders():
     [result] = run_of(Verdict.INVALID, Finding(Code.SYNTAX, "{0} is empty", SPEC.span()))["results"]
     assert result["message"] == {"text": "{{0}} is empty"}
+
+
+def test_a_rule_carries_its_entry_of_the_manual():
+    rules = {rule["id"]: rule for rule in run_of(Verdict.VERIFIED)["tool"]["driver"]["rules"]}
+    assert rules["deadlock"]["help"]["markdown"] == entry(Code.DEADLOCK).text
+    assert all("/docs/findings.md#L" in rule["helpUri"] for rule in rules.values())

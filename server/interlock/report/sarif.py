@@ -10,6 +10,7 @@ from urllib.parse import quote
 from interlock import __version__
 from interlock.core import Code, Finding, Fix, Note, Result, Severity, Span, Verdict
 from interlock.report.json_report import Json
+from interlock.report.manual import entry
 from interlock.report.prose import full_message, numbered, other_places, summary
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -91,9 +92,13 @@ class _Folder:
 
 
 def _rule(code: Code) -> Json:
+    manual = entry(code)
     return {
         "id": code.value,
         "shortDescription": _message(code.summary),
+        # The entry itself, since a service cannot follow a link to this machine. It takes no arguments.
+        "help": {"text": manual.text, "markdown": manual.text},
+        "helpUri": manual.uri,
         "defaultConfiguration": {"level": code.severity.value},
     }
 

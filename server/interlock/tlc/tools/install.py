@@ -1,11 +1,11 @@
 """Fetches the official release of TLC."""
 
 import hashlib
-import tempfile
 from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
+from interlock.system.replacing import replace_file
 from interlock.tlc.tools.errors import ToolchainError
 from interlock.tlc.tools.toolchain import PINNED_VERSION, installed_jar
 
@@ -27,10 +27,7 @@ def install_release() -> Path:
     jar = installed_jar()
     try:
         jar.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=jar.parent) as folder:
-            partial = Path(folder, jar.name)
-            partial.write_bytes(content)
-            partial.replace(jar)
+        replace_file(jar, content)
     except OSError as error:
         raise ToolchainError(f"Could not write {jar}: {error.strerror}.") from error
     return jar
