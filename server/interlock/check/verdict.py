@@ -23,7 +23,7 @@ def judge(machine: Machine, engine: str, outcome: Outcome, seconds: float) -> Re
     if verdict is None and outcome.complete and not outcome.finishes:
         findings.append(_no_run_finishes(machine) if outcome.states else _no_run_starts(machine))
     verdict = verdict or (Verdict.VERIFIED if outcome.complete and outcome.finishes else Verdict.INCONCLUSIVE)
-    report = EngineReport(str(engine), verdict, outcome.states, seconds, outcome.complete)
+    report = EngineReport(str(engine), verdict, outcome.states, seconds, outcome.complete, outcome.killed)
     unchecked = (*outcome.unchecked, *machine.protocol.properties.unchecked)
     unchecked += ("contracts",) if machine.protocol.topology.contracts else ()
     return Result(verdict, tuple(findings), (report,), unchecked if outcome.complete else ())

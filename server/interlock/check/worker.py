@@ -94,8 +94,9 @@ class Workers:
         except WorkerError as error:
             message = f"the {options.engine} process {error}"
             span = (workspace.spec or workspace.topology).span()
-            finding = Finding(Code.INCOMPLETE, message, span, "it may have run out of memory")
-            report = EngineReport(str(options.engine), Verdict.INCONCLUSIVE, 0, time.perf_counter() - started)
+            detail = "it may have run out of memory; save to try again"
+            finding, seconds = Finding(Code.INCOMPLETE, message, span, detail), time.perf_counter() - started
+            report = EngineReport(str(options.engine), Verdict.INCONCLUSIVE, 0, seconds, killed=True)
             return Result(Verdict.INCONCLUSIVE, (finding,), (report,))
 
     def run(self, job: Callable[[Control], _T], control: Control) -> _T:

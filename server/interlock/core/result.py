@@ -14,6 +14,8 @@ class EngineReport:
     seconds: float
     complete: bool = False
     """It covered every state within the bound, and met no error."""
+    killed: bool = False
+    """Its process was lost, so another try may well end differently."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -79,6 +79,8 @@ class Inquiry:
 
     def start_thorough(self, *, again: bool = False) -> None:
         """Whatever gave no verdict gets another try; with `again`, so does TLC in any case."""
+        # The other engine's verdict may stand, but it does not cover all that this one would have checked.
+        self._results = {engine: each for engine, each in self._results.items() if not _was_killed(each)}
         if not self._thorough and (again or not self.is_confirmed):
             self._thorough = True
             self._results.pop(Engine.TLC, None)
@@ -158,6 +160,10 @@ class Inquiry:
 
 def _gave_up(result: Result) -> bool:
     return all(engine.verdict is Verdict.INCONCLUSIVE and not engine.complete for engine in result.engines)
+
+
+def _was_killed(result: Result) -> bool:
+    return any(engine.killed for engine in result.engines)
 
 
 def failure(error: Exception, file: str) -> Result:

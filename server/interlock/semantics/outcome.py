@@ -41,3 +41,5 @@ class Outcome:
     finishes: bool = False
     """Some run ends within the bound."""
     unchecked: tuple[Code, ...] = ()
+    killed: bool = False
+    """The engine's process was ended from outside."""

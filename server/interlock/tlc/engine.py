@@ -8,7 +8,7 @@ from interlock.semantics import Machine, Outcome
 from interlock.tlc.diagnosis import diagnose, refusal, states_taken
 from interlock.tlc.private_copy import PrivateCopy
 from interlock.tlc.states import read_states
-from interlock.tlc.tools import LimitError, Run, ToolchainError, find_toolchain, open_run
+from interlock.tlc.tools import KilledError, LimitError, Run, ToolchainError, find_toolchain, open_run
 
 _UNCHECKED = (Code.CANNOT_FINISH, Code.COUNTER_IMBALANCE, Code.CHANNEL_BOUND)
 
@@ -22,7 +22,8 @@ def run_tlc(
         with open_run(find_toolchain(java, jar), timeout=timeout, control=control) as run:
             return replace(_checked(machine, run), unchecked=_UNCHECKED + masked)
     except LimitError as limit:
-        return Outcome(limit.states, findings=(Finding(Code.INCOMPLETE, str(limit), top),))
+        findings = (Finding(Code.INCOMPLETE, str(limit), top),)
+        return Outcome(limit.states, findings=findings, killed=isinstance(limit, KilledError))
     except ToolchainError as error:
         message, _, detail = str(error).partition("\n")
         return Outcome(findings=(Finding(Code.TOOLCHAIN, message, top, detail),))

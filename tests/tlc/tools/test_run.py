@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from interlock.core import CancelledError, Control
-from interlock.tlc.tools import LimitError, ToolchainError, find_toolchain, open_run
+from interlock.tlc.tools import KilledError, LimitError, ToolchainError, find_toolchain, open_run
 from interlock.tlc.tools import run as run_module
 
 CONFIG = "INIT Init\nNEXT Next\nINVARIANT Safe\n"
@@ -187,7 +187,9 @@ def test_cancelling_ends_the_jvm(wrapped, tmp_path):
 
 @pytest.mark.parametrize("how", ["kill", "terminate"])
 def test_a_jvm_that_is_killed_from_outside_is_not_a_pass(how):
-    assert not check(ENDLESS, report=once_searching(lambda: getattr(run_processes()[-1], how)())).complete
+    # On Windows, the exit code does not tell that it was killed.
+    with contextlib.suppress(KilledError) if os.name == "nt" else pytest.raises(KilledError):
+        assert not check(ENDLESS, report=once_searching(lambda: getattr(run_processes()[-1], how)())).complete
 
 
 def test_a_killed_supervisor_leaves_nothing_either():
@@ -197,7 +199,7 @@ def test_a_killed_supervisor_leaves_nothing_either():
         seen.extend(run_processes())
         seen[0].kill()
 
-    with pytest.raises(ToolchainError, match="was killed"):
+    with pytest.raises(KilledError, match="was killed"):
         check(ENDLESS, report=once_searching(kill_supervisor))
     wait_until_dead(seen)
 

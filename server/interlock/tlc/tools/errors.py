@@ -12,3 +12,7 @@ class LimitError(Exception):
         super().__init__(message)
         self.states = states
         """About how many distinct states had been found by then."""
+
+
+class KilledError(LimitError):
+    """The run was ended from outside, which says nothing about the protocol."""

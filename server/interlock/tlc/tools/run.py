@@ -10,7 +10,7 @@ from interlock.core import Control, Progress
 from interlock.system.scratch import Scratch, StartError, SupervisorKilledError
 from interlock.system.supervisor import OUTPUT
 from interlock.tlc.tools import jvm
-from interlock.tlc.tools.errors import LimitError, ToolchainError
+from interlock.tlc.tools.errors import KilledError, LimitError, ToolchainError
 from interlock.tlc.tools.output import TlcOutput, read_output
 from interlock.tlc.tools.toolchain import Toolchain
 
@@ -30,6 +30,9 @@ _TLC = (
 _BANNERS = ("pcal.trans Version", "@!@!@STARTMSG")
 _OUT_OF_MEMORY = "Terminating due to java.lang.OutOfMemoryError"
 _TRACE_BYTES_PER_STATE = 13
+# Java, or a script around it, exits with 128 more than SIGHUP, SIGINT, SIGKILL or SIGTERM.
+_SIGNALLED = 129, 130, 137, 143
+_KILLED = "TLC was killed before it had finished, perhaps for lack of memory. Run the check again."
 _SMALLER = "Lower the queue bound, or check fewer agents or rounds."
 
 
@@ -83,7 +86,10 @@ class Run:
         output = self._read(OUTPUT)
         if exit_code and _OUT_OF_MEMORY in output:
             raise LimitError(f"TLC used up its {HEAP_MEGABYTES:,} MB of memory. {_SMALLER}", self._states)
-        if exit_code > 0 and not any(banner in output for banner in _BANNERS):
+        # What it had written by then could pass for a refusal, or for a whole trace.
+        if exit_code < 0 or exit_code in _SIGNALLED:
+            raise KilledError(_KILLED, self._states)
+        if exit_code and not any(banner in output for banner in _BANNERS):
             raise ToolchainError(
                 f"{self._toolchain.java} could not run {self._toolchain.jar}. Choose another Java or jar "
                 f"with INTERLOCK_JAVA or INTERLOCK_JAR. Java said:\n{output.strip() or '(nothing)'}"
@@ -150,7 +156,7 @@ def _system_errors() -> Iterator[None]:
     except StartError as error:
         raise ToolchainError(f"Could not start Java: {error}. Run `interlock doctor`.") from None
     except SupervisorKilledError:
-        raise ToolchainError("The process that watches over TLC was killed. Run the check again.") from None
+        raise KilledError(_KILLED) from None
     except OSError as error:
         raise ToolchainError(
             f"Could not use TLC's temporary folder: {error}. Free some space, or set TMPDIR."
