@@ -15,6 +15,15 @@ Folder.read = lambda self: 1 / 0 if "boom" in read(self).spec.text else read(sel
 Folder.range = lambda self, span: {}["boom"] if span.text == "draffts" else range_of(self, span)
 create_server().start_io()
 """
+# The real server, which can be asked how many objects it holds.
+COUNTING_SERVER = """
+import gc
+from interlock.lsp import create_server
+
+server = create_server()
+server.feature("objects")(lambda _: gc.collect() * 0 + len(gc.get_objects()))
+server.start_io()
+"""
 
 
 async def test_a_fault_of_our_own_is_a_diagnostic_and_the_server_lives_on(tmp_path):
@@ -31,6 +40,22 @@ async def test_a_fault_of_our_own_is_a_diagnostic_and_the_server_lives_on(tmp_pa
             editor.type(spec, SOUND)
             await editor.reaches(tmp_path, "unchecked")
             assert editor.diagnostics(spec) == []
+
+
+async def test_a_message_leaves_nothing_behind_in_the_server(tmp_path):
+    spec, counts = lay_out(tmp_path, SOUND) / "Protocol.tla", []
+    async with started({"lintOnly": True}, command=[sys.executable, "-c", COUNTING_SERVER]) as editor:
+        for _ in range(2):
+            for number in range(100):
+                editor.open(spec)
+                editor.type(spec, SOUND + " " * number)
+                editor.close(spec)
+            editor.open(spec, MISSPELT)
+            await editor.reaches(tmp_path, "invalid")
+            editor.close(spec)
+            await editor.reaches(tmp_path, "unchecked")
+            counts.append(await editor.client.protocol.send_request_async("objects", {}))
+    assert counts[1] - counts[0] < 100
 
 
 async def test_late_messages_are_not_logged(capsys):

@@ -10,6 +10,7 @@ from interlock import __version__
 from interlock.lsp.audits.watch import Watch
 from interlock.lsp.board import Board
 from interlock.lsp.checker import Checker
+from interlock.lsp.connection import Connection
 from interlock.lsp.folder import file_path, path_of
 from interlock.lsp.session import Session
 from interlock.lsp.workflows.case import Case
@@ -18,7 +19,7 @@ from interlock.lsp.workflows.case import Case
 class Server(LanguageServer):
     def __init__(self) -> None:
         # The files are small, and pygls misplaces incremental edits after a form feed or U+2028.
-        super().__init__("interlock", __version__, types.TextDocumentSyncKind.Full)
+        super().__init__("interlock", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Connection)
         self.checker: Checker | None = None
         """None under `lintOnly`, when nothing may be run."""
         self.sessions: dict[Path, Session] = {}
