@@ -13,8 +13,16 @@ _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _MAY_WRITE = ToolAnnotations(read_only_hint=False, open_world_hint=False)
 
 
+class _Server(MCPServer[None]):
+    async def run_stdio_async(self) -> None:
+        try:
+            await super().run_stdio_async()
+        except* ConnectionError:
+            pass  # The client was killed, and there is nobody left to tell.
+
+
 def create_server() -> MCPServer[None]:
-    server = MCPServer[None]("interlock", version=__version__, instructions=LANGUAGE, log_level="WARNING")
+    server = _Server("interlock", version=__version__, instructions=LANGUAGE, log_level="WARNING")
     for tool, annotations, more in (
         (tools.check, _READS, ""),
         (tools.repair, _MAY_WRITE, ""),

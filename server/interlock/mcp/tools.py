@@ -14,7 +14,7 @@ from interlock.assurance.audit.json_report import audits_json
 from interlock.check import Engine, Options
 from interlock.check import check as check_workspace
 from interlock.core import Control
-from interlock.mcp.work import in_thread
+from interlock.mcp.work import Queue, in_thread
 from interlock.patching import EditError, TextEdit, located
 from interlock.repair import changes
 from interlock.repair.gate import Gate, Stage
@@ -51,7 +51,7 @@ async def check(
         result = check_workspace(protocol.read_workspace(folder), options, control)
         return result_json(folder, result)
 
-    return await in_thread(work, context)
+    return await in_thread(work, context, Queue.EXPLORER if engine is Engine.EXPLORER else Queue.TLC)
 
 
 async def repair(path: Where, context: Context, write: Write = False) -> Json:
@@ -64,7 +64,9 @@ async def repair(path: Where, context: Context, write: Write = False) -> Json:
     diff; `before` is the check of the files as they were. After no-fix, write a patch for judge_patch.
     """
     folder = _folder(path)
-    return await in_thread(lambda control: mend(folder, control, write=write).as_json(folder), context)
+    return await in_thread(
+        lambda control: mend(folder, control, write=write).as_json(folder), context, Queue.REPAIR
+    )
 
 
 async def judge_patch(path: Where, edits: list[TextEdit], context: Context, write: Write = False) -> Json:
@@ -75,7 +77,7 @@ async def judge_patch(path: Where, edits: list[TextEdit], context: Context, writ
     hold the check of the patched text. Each call starts from the saved files, so send the whole patch.
     """
     folder = _folder(path)
-    return await in_thread(lambda control: _judged(folder, edits, write, control), context)
+    return await in_thread(lambda control: _judged(folder, edits, write, control), context, Queue.REPAIR)
 
 
 async def scaffold(path: Where, context: Context, write: Write = False) -> Json:
