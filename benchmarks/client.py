@@ -26,15 +26,21 @@ class Client:
         self.text = spec.read_text(encoding="utf-8")
         self.document = {"uri": spec.as_uri()}
         self.status: Json = {}
+        self.busy: set[str] = set()
+        """The folders that are being checked."""
         self._to_server, self._from_server = to_server, from_server
         self._version = self._published_version = self._last_id = 0
 
     def notify(self, method: str, params: Json | None = None) -> None:
         self._send({"method": method, "params": params})
 
-    def request(self, method: str, params: Json | None = None) -> Any:
+    def ask(self, method: str, params: Json | None = None) -> None:
+        """A request whose answer is not waited for."""
         self._last_id += 1
         self._send({"id": self._last_id, "method": method, "params": params})
+
+    def request(self, method: str, params: Json | None = None) -> Any:
+        self.ask(method, params)
         while (message := self._receive()).get("id") != self._last_id:
             pass
         if "error" in message:
@@ -72,28 +78,38 @@ class Client:
         method, params = message.get("method"), message.get("params", {})
         if method == "textDocument/publishDiagnostics" and params["uri"] == self.document["uri"]:
             self._published_version = params.get("version")
-        elif method == STATUS and self._published_version == self._version:
-            self.status = params
+        elif method == STATUS:
+            is_busy = params["running"] or params["state"] == "checking"
+            (self.busy.add if is_busy else self.busy.discard)(params["folder"])
+            if self._published_version == self._version:
+                self.status = params
         return message
+
+
+@contextmanager
+def serving(spec: Path) -> Iterator[tuple[Client, int]]:
+    """A server with nothing open yet, and its process id."""
+    command = sys.executable, "-m", "interlock", "lsp"
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        assert server.stdin
+        assert server.stdout
+        client = Client(spec, server.stdin, server.stdout)
+        client.request("initialize", {"capabilities": {}})
+        client.notify("initialized", {})
+        yield client, server.pid
+        client.request("shutdown")
+        client.notify("exit")
 
 
 @contextmanager
 def editing(folder: Path) -> Iterator[Client]:
     """A warm server with the workspace open, and nothing running."""
-    command = sys.executable, "-m", "interlock", "lsp"
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
-        assert server.stdin
-        assert server.stdout
-        client = Client(folder / SPEC_FILE, server.stdin, server.stdout)
-        client.request("initialize", {"capabilities": {}})
-        client.notify("initialized", {})
+    with serving(folder / SPEC_FILE) as (client, pid):
         item = {**client.document, "languageId": "interlock", "version": 0, "text": client.text}
         client.notify("textDocument/didOpen", {"textDocument": item})
         client.edit()  # This also stops the full check that opening asked for.
-        _wait_until_quiet(server.pid)
+        _wait_until_quiet(pid)
         yield client
-        client.request("shutdown")
-        client.notify("exit")
 
 
 def _wait_until_quiet(pid: int) -> None:
