@@ -75,4 +75,5 @@ def test_braces_are_not_placeholders():
 def test_a_rule_carries_its_entry_of_the_manual():
     rules = {rule["id"]: rule for rule in run_of(Verdict.VERIFIED)["tool"]["driver"]["rules"]}
     assert rules["deadlock"]["help"]["markdown"] == entry(Code.DEADLOCK).text
+    assert all(0 < len(rule["fullDescription"]["text"]) <= 1024 for rule in rules.values())  # GitHub's limit
     assert all("/docs/findings.md#L" in rule["helpUri"] for rule in rules.values())

@@ -96,6 +96,7 @@ def _rule(code: Code) -> Json:
     return {
         "id": code.value,
         "shortDescription": _message(code.summary),
+        "fullDescription": _message(code.summary),  # GitHub requires both.
         # The entry itself, since a service cannot follow a link to this machine. It takes no arguments.
         "help": {"text": manual.text, "markdown": manual.text},
         "helpUri": manual.uri,
