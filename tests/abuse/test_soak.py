@@ -96,8 +96,8 @@ async def test_after_a_storm_of_edits_each_workspace_shows_its_last_text(tmp_pat
             await asyncio.gather(*requests)
             await at_rest(editor, typist.folders)
             last = {folder: shown(editor, folder) for folder in typist.folders}
-            assert list(family.temporary.iterdir()) == []
-            assert len(editor.workers()) <= 3
+            # A search for fixes shows in no status, and may still be running.
+            await until(lambda: len(editor.workers()) <= 3 and not any(family.temporary.iterdir()))
             assert editor.client.messages == []
         family.assert_gone()
     assert capsys.readouterr().err == ""
