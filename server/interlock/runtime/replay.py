@@ -46,8 +46,6 @@ class Replay:
         header = reader.header
         if header.mode not in list(Mode):
             raise refusal(reader.path, f"has the unknown mode {header.mode}", "upgrade Interlock to run it")
-        if not _are_sound(header.settings):
-            raise refusal(reader.path, "is damaged: its header has wrong settings", "use an unchanged copy")
         protocol = admit(workspace or header.workspace(), force=True).protocol
         self.referee = Referee(protocol, header.mode, header.settings)
         self.owed = deque[Record]()
@@ -75,13 +73,6 @@ def _grounds(topology: Topology) -> object:
         if each.id in named
     }
     return topology.policies and (topology.policies, contracts, set(topology.untrusted_tools))
-
-
-def _are_sound(settings: Mapping[str, Any]) -> bool:
-    tools, initial = settings.get("tools", []), settings.get("initial", {})
-    return (
-        isinstance(initial, dict) and isinstance(tools, list) and all(isinstance(name, str) for name in tools)
-    )
 
 
 def _differ(old: object, new: object) -> bool:

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from interlock.core import FindingError
 from interlock.protocol import TOPOLOGY_FILE
 from interlock.runtime.recording.errors import refusal
-from interlock.runtime.recording.format import FORMAT, VERSION, Header, Record, faults_in
+from interlock.runtime.recording.format import FORMAT, VERSION, Fault, Header, Record
 from interlock.runtime.recording.lines import is_intact, is_unfinished_header
 
 _T = TypeVar("_T", Header, Record)
@@ -22,6 +22,7 @@ COMPRESSED = b"\x1f\x8b", b"PK\x03\x04", b"\x28\xb5\x2f\xfd"
 """How gzip, zip and zstd files begin."""
 
 _HEADER, _RECORD = TypeAdapter(Header), TypeAdapter(Record)
+_SETTINGS: dict[str, Any] = {"tools": list[str], "initial": dict[str, Any], "faults": list[Fault]}
 _LONGEST_HEADER = 100_000_000
 _MAKE_ONE = "`interlock run --record FILE` writes one"
 _OTHER_FORMS = {
@@ -94,10 +95,12 @@ class Reader:
         header = self._built(_HEADER, fields)
         if TOPOLOGY_FILE not in header.files:
             raise self._damage(f"has no {TOPOLOGY_FILE} among its files")
-        try:
-            faults_in(header.settings)
-        except ValidationError:
-            raise self._damage("has a wrong value for settings.faults") from None
+        for name, form in _SETTINGS.items():
+            try:
+                if name in header.settings:
+                    TypeAdapter(form).validate_python(header.settings[name])
+            except ValidationError:
+                raise self._damage(f"has a wrong value for settings.{name}") from None
         self._accept(line)
         return header
 
