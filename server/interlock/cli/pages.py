@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from interlock.core import Code, Finding, FindingError, Source
+from interlock.system.replacing import is_read_only, replace_file
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +20,8 @@ class PageFile:
     def check(self) -> None:
         """For a command that should not spend its time first."""
         try:
+            if self.path.is_file() and is_read_only(self.path):
+                raise self._unwritable("it is read-only")
             if self.path.is_file() and self.path.stat().st_size and not self._is_ours():
                 advice = f"remove it, or name another with {self.flag}"
                 raise self._refusal(f"already exists, and is not {self.noun}", advice)
@@ -29,8 +32,12 @@ class PageFile:
 
     def write(self, text: str) -> None:
         self.check()
+        data = text.encode("utf-8", "replace")
         try:
-            self.path.write_bytes(text.encode("utf-8", "replace"))
+            if self.path.exists() and not self.path.is_file():
+                self.path.write_bytes(data)  # A pipe or a device, such as /dev/stdout.
+            else:
+                replace_file(self.path, data)
         except OSError as error:
             raise self._unwritable(error.strerror) from None
 

@@ -1,8 +1,6 @@
 """`interlock scaffold`."""
 
 from collections import Counter
-from difflib import unified_diff
-from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +10,7 @@ from interlock.cli.paths import require_workspace
 from interlock.cli.render import show_refusal
 from interlock.cli.status import ExitStatus
 from interlock.cli.terminal import Terminal
-from interlock.core import Code, FindingError, Source, counted
+from interlock.core import Code, FindingError, Source, counted, diff
 from interlock.protocol import TOPOLOGY_FILE, analyse, read_workspace
 from interlock.protocol import scaffold as scaffolded
 from interlock.repair.saving import save
@@ -46,6 +44,5 @@ def _change(before: Source | None, after: Source) -> str:
         return "created"
     if before == after:
         return f"already agrees with {TOPOLOGY_FILE}"
-    diff = unified_diff(before.text.splitlines(), after.text.splitlines(), n=0)
-    marks = Counter(line[0] for line in islice(diff, 2, None))
+    marks = Counter(line[0] for line in diff(before, after)[2:])
     return f"updated ({counted(marks['+'], 'line')} added, {marks['-']} removed)"
