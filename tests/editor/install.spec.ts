@@ -80,6 +80,13 @@ test("with no server and no Java, the VSIX gets to a counterexample", async ({ m
     await acceptOffer();
     await expect(vscode.notification(INSTALLING)).toBeVisible();
     await expect(vscode.verdict).toHaveText("Interlock: violated (explorer + TLC)", DOWNLOAD);
+    expect(machine.log()).toContain(`Starting ${join(machine.storage, "server-")}`);
+    await vscode.verdict.click();
+    await expect(vscode.findings("deadlock")).toContainText([
+      "writer and editor each wait",
+      /\d\. writer acquires page/,
+      /\d\. editor acquires index/,
+    ]);
   });
 
   await test.step("the environment is reused until the carried wheel changes", async () => {
