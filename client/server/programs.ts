@@ -1,7 +1,7 @@
 /** Finding and running other programs, never through a shell. */
 
 import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
 import { log } from "../log";
@@ -18,7 +18,16 @@ export function executable(folder: string, name: string): string {
 
 export function onPath(name: string): string[] {
   const folders = new Set(process.env.PATH?.split(delimiter).filter(isAbsolute));
-  return [...folders].map((folder) => executable(folder, name)).filter(existsSync);
+  return [...folders].map((folder) => executable(folder, name)).filter(isThere);
+}
+
+/** Windows installs Python as an "app execution alias", a link that runs but that Node cannot follow. */
+function isThere(program: string): boolean {
+  try {
+    return !lstatSync(program).isDirectory();
+  } catch {
+    return false;
+  }
 }
 
 export function probe(program: string, args: string[]): Promise<string> {

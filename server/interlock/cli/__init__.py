@@ -15,7 +15,9 @@ def main() -> None:
     try:
         # Imported here so that Ctrl-C during start-up is clean too.
         from interlock.cli.app import create_app
+        from interlock.cli.output import choose_encoding
 
+        choose_encoding()
         create_app(sys.argv[1:])(prog_name="interlock")
     except KeyboardInterrupt:
         sys.exit(ExitStatus.INTERRUPTED)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from rich.console import Console
 from rich.text import Text
 
-from interlock.cli.output import discard_output
+from interlock.cli.output import discard_output, is_closed_pipe
 
 MIN_WIDTH = 30
 _PIPE_WIDTH = 160
@@ -45,7 +45,12 @@ class Terminal(Console):
         self.show([self.styled(text)])
 
     def show(self, lines: Iterable[Text]) -> None:
-        self.print(Text("\n").join(lines))
+        try:
+            self.print(Text("\n").join(lines))
+        except OSError as error:  # rich knows a closed pipe only as POSIX reports it.
+            if not is_closed_pipe(error):
+                raise
+            self.on_broken_pipe()
 
     def on_broken_pipe(self) -> None:
         self.quiet = True

@@ -3,9 +3,13 @@
 import os
 import shutil
 import stat
+import sys
+import time
 from pathlib import Path
 
 _WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+# Windows cannot replace a file that is open, and editors and virus scanners open one for a moment.
+_PAUSES = (0.01, 0.05, 0.2, 0.5, 1) if sys.platform == "win32" else ()
 
 
 def is_read_only(path: Path) -> bool:
@@ -24,6 +28,16 @@ def replace_file(path: Path, data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        _move(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _move(draft: Path, path: Path) -> None:
+    for pause in _PAUSES:
+        try:
+            draft.replace(path)
+            return
+        except PermissionError:
+            time.sleep(pause)
+    draft.replace(path)

@@ -31,8 +31,18 @@ def kill(pid: int) -> None:
     """This also ends what the process has started, such as the JVM behind a wrapper script."""
     with contextlib.suppress(OSError):
         if sys.platform == "win32":
-            tree = ["taskkill", "/F", "/T", "/PID", str(pid)]
-            subprocess.run(tree, capture_output=True, check=False, creationflags=NO_WINDOW)
+            # By its whole path, since Windows would look in the user's current folder first.
+            taskkill = os.path.join(os.environ.get("SYSTEMROOT", "C:\\Windows"), "System32", "taskkill.exe")
+            try:
+                subprocess.run(
+                    [taskkill, "/F", "/T", "/PID", str(pid)],
+                    stdin=subprocess.DEVNULL,
+                    capture_output=True,
+                    check=True,
+                    creationflags=NO_WINDOW,
+                )
+            except (OSError, subprocess.CalledProcessError):  # It may be missing, or barred by a policy.
+                os.kill(pid, signal.SIGTERM)
         else:
             os.killpg(pid, signal.SIGKILL)
 

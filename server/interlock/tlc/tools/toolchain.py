@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -97,21 +98,23 @@ def installed_jar() -> Path:
 def java_version(java: Path) -> str:
     """Such as `1.8.0_392` or `25.0.1`. It costs the start of a JVM."""
     try:
-        probe = subprocess.run(
-            [java, "-XX:-UsePerfData", "-version"],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            env=clean_environment(),
-            creationflags=NO_WINDOW,
-            timeout=30,
-        )
+        # Not a pipe: on Windows, no timeout ends the wait for one that a child of Java's has kept open.
+        with tempfile.TemporaryFile() as output:
+            probe = subprocess.run(
+                [java, "-XX:-UsePerfData", "-version"],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                env=clean_environment(),
+                creationflags=NO_WINDOW,
+                timeout=30,
+            )
+            output.seek(0)
+            said = output.read().decode(errors="replace").strip()
     except OSError as error:
         raise ToolchainError(f"cannot be started ({error.strerror})") from error
     except subprocess.TimeoutExpired as error:
         raise ToolchainError("does not answer `-version`") from error
-    said = (probe.stderr + probe.stdout).strip()
     match = re.search(r'version "(\d[^"]*)"', said)
     if probe.returncode or not match:
         raise ToolchainError(f"not a working Java: `-version` gave {said[:200]!r}")
