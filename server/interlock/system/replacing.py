@@ -17,13 +17,21 @@ def is_read_only(path: Path) -> bool:
     return not (os.access(path, os.W_OK) and path.stat().st_mode & _WRITE_BITS)
 
 
-def replace_file(path: Path, data: bytes) -> None:
-    """Its permissions stay, and so does a link to it. Raises OSError, and then the file is as it was."""
+def open_privately(path: str, flags: int) -> int:
+    """An `opener` for `open`: a new file is for its owner alone."""
+    return os.open(path, flags, 0o600)
+
+
+def replace_file(path: Path, data: bytes, *, private: bool = False) -> None:
+    """A link to it stays, and so do its permissions, unless it is to be for its owner alone.
+
+    Raises OSError, and then the file is as it was.
+    """
     path = path.resolve()
     draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}.tmp")
     try:
-        with draft.open("xb") as file:
-            if path.exists():
+        with open(draft, "xb", opener=open_privately if private else None) as file:
+            if path.exists() and not private:
                 shutil.copymode(path, draft)
             file.write(data)
             file.flush()

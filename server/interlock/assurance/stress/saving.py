@@ -1,12 +1,13 @@
 """Keeps each failure as an ordinary recording, and never in place of a file that is there."""
 
+import os
 import re
 from itertools import count
 from pathlib import Path
 
 from interlock.assurance.stress.trial import Trial
 from interlock.core import Code, FindingError
-from interlock.runtime.recording import Reader, Writer
+from interlock.runtime.recording import Reader, write_whole
 from interlock.runtime.recording.errors import refusal
 
 _LONGEST_NAME = 100
@@ -28,24 +29,20 @@ def save(trial: Trial, folder: Path, workspace: Path) -> Path:
     stem = re.sub(r"[^\w+-]", "_", "+".join(words) or "no-fault", flags=re.ASCII)[:_LONGEST_NAME]
     for number in count(1):
         path = folder / (f"{stem}.jsonl" if number == 1 else f"{stem}.{number}.jsonl")
-        if _is_made(path):
-            with Writer.create(path, trial.header, workspace) as writer:
-                writer.append(*trial.records)
+        if not os.path.lexists(path):
+            _write(path, trial, workspace)
             break
         if _holds(path, trial):
             break
     return path
 
 
-def _is_made(path: Path) -> bool:
+def _write(path: Path, trial: Trial, workspace: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch(0o600, exist_ok=False)
+        write_whole(path, trial.header, trial.records, workspace)
     except OSError as error:
-        if path.exists() or path.is_symlink():
-            return False
         raise refusal(path, f"cannot be written: {error.strerror}", _ANOTHER, Code.UNWRITABLE) from None
-    return True
 
 
 def _holds(path: Path, trial: Trial) -> bool:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
-from tempfile import mkstemp
 from typing import Any
 
 from platformdirs import user_state_path
@@ -16,6 +15,7 @@ from platformdirs import user_state_path
 from interlock.core import Code
 from interlock.protocol.files import read_text
 from interlock.runtime.recording.errors import refusal
+from interlock.system.replacing import replace_file
 
 _NAME = "interlock"
 _URL = re.compile(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/[!-~]*)?", re.ASCII)
@@ -91,15 +91,7 @@ def _invitation(path: Path, document: Any) -> Invitation:
 def _write_privately(path: Path, text: str) -> None:
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor, name = mkstemp(dir=path.parent, prefix=f".{path.name}.")  # For its owner alone.
-        try:
-            with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(descriptor)
-            Path(name).replace(path)
-        finally:
-            Path(name).unlink(missing_ok=True)
+        replace_file(path, text.encode(), private=True)
     except OSError as error:
         advice = "name another folder with --tokens"
         raise refusal(path, f"cannot be written: {error.strerror}", advice, Code.UNWRITABLE) from None

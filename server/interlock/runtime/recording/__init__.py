@@ -18,7 +18,7 @@ from interlock.runtime.recording.format import (
     faults_in,
 )
 from interlock.runtime.recording.reader import Reader
-from interlock.runtime.recording.writer import Writer
+from interlock.runtime.recording.writer import Writer, write_whole
 
 __all__ = [
     "END",
@@ -38,4 +38,5 @@ __all__ = [
     "Writer",
     "as_recorded",
     "faults_in",
+    "write_whole",
 ]

@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from codecs import BOM_UTF8
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from io import FileIO
@@ -15,6 +16,7 @@ from interlock.runtime.recording.errors import refusal
 from interlock.runtime.recording.format import RUNNING, Header, Record
 from interlock.runtime.recording.lines import SIGNATURE, header_line, is_unfinished_header, record_line
 from interlock.runtime.recording.reader import Reader
+from interlock.system.replacing import open_privately, replace_file
 
 _ANOTHER = "name another file to record in"
 
@@ -31,7 +33,7 @@ class Writer:
         if path.exists() and not path.is_file():
             raise self._refusal("is a folder" if path.is_dir() else "is a pipe or device", _ANOTHER)
         try:
-            self._file = FileIO(path, "a+", opener=_open_privately)
+            self._file = FileIO(path, "a+", opener=open_privately)  # It holds every agent's messages.
         except OSError as error:
             raise self._refusal(f"cannot be written: {error.strerror}", _ANOTHER) from None
         try:
@@ -63,7 +65,7 @@ class Writer:
     def start(self, header: Header, folder: Path | None = None) -> None:
         """Replaces an earlier recording. `folder` is where the workspace is."""
         self.keep(0)
-        self._write(header_line(replace(header, folder=self._way_to(folder) if folder else "")))
+        self._write(_first_line(self.path, header, folder))
 
     def keep(self, size: int) -> None:
         """Goes on after the first `size` bytes, which end with a whole line."""
@@ -74,10 +76,8 @@ class Writer:
 
     def append(self, *records: Record) -> None:
         """After one failure every call fails, so that the file never has a gap."""
-        now = round(time.time(), 3)
-        lines = b"".join(record_line(replace(record, time=now)) for record in records)
         # A tool's effect outlives a power cut, so the record of its start must too.
-        self._write(lines, to_disk=any(record.status == RUNNING for record in records))
+        self._write(_lines(records), to_disk=any(record.status == RUNNING for record in records))
 
     def close(self) -> None:
         if not self._file.closed:
@@ -115,19 +115,29 @@ class Writer:
             self._failure = self._refusal(f"cannot be written: {error.strerror}", advice)
             raise self._failure from None
 
-    def _way_to(self, folder: Path) -> str:
-        try:
-            return Path(os.path.relpath(folder.resolve(), self.path.resolve().parent)).as_posix()
-        except ValueError:  # It is on another drive.
-            return folder.resolve().as_posix()
-
     def _refusal(self, problem: str, advice: str) -> FindingError:
         return refusal(self.path, problem, advice, Code.UNWRITABLE)
 
 
-def _open_privately(path: str, flags: int) -> int:
-    """A recording holds every agent's messages, so a new one is for its owner alone."""
-    return os.open(path, flags, 0o600)
+def write_whole(path: Path, header: Header, records: Iterable[Record], folder: Path) -> None:
+    """For a run that is over: the file appears with all of it, or not at all. Raises OSError."""
+    replace_file(path, _first_line(path, header, folder) + _lines(records), private=True)
+
+
+def _first_line(path: Path, header: Header, folder: Path | None) -> bytes:
+    return header_line(replace(header, folder=_way(path, folder) if folder else ""))
+
+
+def _lines(records: Iterable[Record]) -> bytes:
+    now = round(time.time(), 3)
+    return b"".join(record_line(replace(record, time=now)) for record in records)
+
+
+def _way(recording: Path, folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(folder.resolve(), recording.resolve().parent)).as_posix()
+    except ValueError:  # It is on another drive.
+        return folder.resolve().as_posix()
 
 
 def _lock(file: FileIO) -> None:
