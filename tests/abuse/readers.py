@@ -1,6 +1,6 @@
 """Every reader of a user's file, and what must hold whatever that file holds.
 
-`python -m tests.abuse.readers COUNT [READER...]` tries COUNT seeds on each, and keeps the files of each failure.
+`python -m tests.abuse.readers COUNT [READER...]` tries COUNT seeds on each, and keeps the files that fail.
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
 import json
 from contextlib import chdir
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -55,7 +55,7 @@ def ruled_workspaces():
 
 @cache
 def served_recordings():
-    return [made(lambda: recorded(Path("run.jsonl"), calls, tools=[]), SHOP) for calls in (SALE, SALE[:4])]
+    return [made(partial(recorded, Path("run.jsonl"), calls, tools=[]), SHOP) for calls in (SALE, SALE[:4])]
 
 
 @cache

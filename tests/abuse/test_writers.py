@@ -81,12 +81,12 @@ COMMANDS = {
 def stand_ins(claude, monkeypatch):
     """For the model and the download, and for whatever would differ between two runs."""
     claude.reply_to = lambda request: {"json": processes() if "# ir.json" in str(request) else TOPOLOGY}
-    jar, doctor = b"a new jar " * 100, import_module("interlock.cli.doctor")
+    jar, doctor = b"a new jar " * 100, import_module("interlock.cli.commands.doctor")
     monkeypatch.setattr(install, "_download", lambda: jar)
     monkeypatch.setattr(install, "SHA256", hashlib.sha256(jar).hexdigest())
     monkeypatch.setattr(install, "installed_jar", Path("tla2tools.jar").absolute)
     monkeypatch.setattr(doctor, "_show_searches", lambda: exit(0))
-    import_module("interlock.cli.serving")  # Once, and not in each child.
+    import_module("interlock.cli.agents.serving")  # Once, and not in each child.
     monkeypatch.setattr("secrets.token_urlsafe", lambda size: "t" * size)
 
 

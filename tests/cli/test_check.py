@@ -80,7 +80,7 @@ def test_bad_usage_names_the_flag(interlock, flags):
 
 def test_a_fault_of_our_own_exits_2(interlock, monkeypatch):
     lay_out(Path(), MISLABELLED)
-    monkeypatch.setattr("interlock.cli.render.ResultView.show_last", lambda *_: 1 / 0)
+    monkeypatch.setattr("interlock.cli.views.findings.ResultView.show_last", lambda *_: 1 / 0)
     status, _, err = interlock("check")
     assert status == 2
     assert err.startswith("interlock: internal error: ZeroDivisionError")

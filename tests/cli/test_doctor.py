@@ -6,7 +6,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from interlock.cli.doctor import doctor
+from interlock.cli.commands.doctor import doctor
 from interlock.tlc.tools import find_toolchain, install, toolchain
 from tests.tlc.tools.conftest import no_choices  # noqa: F401
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from interlock.cli import output, terminal
+from interlock.cli.console import output, terminal
 
 
 def pretend(monkeypatch, platform, stream):

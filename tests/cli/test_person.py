@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import pytest
 
-from interlock.cli import person
-from interlock.cli.terminal import Terminal
+from interlock.cli.agents import person
+from interlock.cli.console.terminal import Terminal
 from interlock.repair.saving import save_new
 from interlock.runtime.monitor import Question
 from interlock.runtime.monitor.live.approvals import NoAnswerError

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from rich.cells import cell_len
 
-from interlock.cli.render import finding_lines
-from interlock.cli.terminal import Terminal
+from interlock.cli.console.terminal import Terminal
+from interlock.cli.views.findings import finding_lines
 from interlock.core import Code, Finding, Note, Source
 from tests.report.findings import deadlock, span_of
 from tests.report.traces import fault

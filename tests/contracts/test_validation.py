@@ -125,7 +125,7 @@ def test_a_check_with_no_contracts_loads_none_of_this():
     program = f"""
 import sys
 from pathlib import Path
-import interlock.cli.check
+import interlock.cli.commands.check
 from interlock.protocol import analyse, read_workspace
 assert analyse(read_workspace(Path({str(ROOT / "examples" / "review")!r}))).protocol
 print([name for name in sys.modules if name.startswith(("cel_", "interlock.contracts"))])"""

@@ -1,4 +1,4 @@
-"""The terminal adapter. Each command is the function of that name in the module of that name."""
+"""The terminal adapter. `app.py` lists the commands."""
 
 import atexit
 import gc
@@ -15,7 +15,7 @@ def main() -> None:
     try:
         # Imported here so that Ctrl-C during start-up is clean too.
         from interlock.cli.app import create_app
-        from interlock.cli.output import choose_encoding
+        from interlock.cli.console.output import choose_encoding
 
         choose_encoding()
         create_app(sys.argv[1:])(prog_name="interlock")

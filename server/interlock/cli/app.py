@@ -40,7 +40,7 @@ def create_app(arguments: Sequence[str]) -> typer.Typer:
     )
     app.callback()(_interlock)
     for name in _commands_needed(arguments[0] if arguments else ""):
-        app.command(name)(getattr(import_module(f"interlock.cli.{name}"), name))
+        app.command(name)(getattr(import_module(f"interlock.cli.commands.{name}"), name))
     return app
 
 

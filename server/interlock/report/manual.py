@@ -1,4 +1,4 @@
-"""Each code's entry in `docs/findings.md`. The wheel holds the manual, so that a link to it needs no network."""
+"""Each code's entry in `docs/findings.md`. The wheel holds the manual, so a link needs no network."""
 
 import re
 from dataclasses import dataclass

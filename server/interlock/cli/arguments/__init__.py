@@ -1,0 +1,1 @@
+"""Paths, texts and files from the command line."""

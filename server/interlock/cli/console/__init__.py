@@ -1,0 +1,1 @@
+"""The terminal itself: styles, streams, progress and keys."""
