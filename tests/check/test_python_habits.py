@@ -98,6 +98,12 @@ def fixed(space, fix):
         ('msg := msg + "!";', 'msg + "!"', "joined with \\o"),
         ("xs := xs + xs;", "xs + xs", "Append(items, x)"),
         ("n := xs[-1];", "xs[-1]", "begins at 1"),
+        ('w: while (msg != "ok" and n < 3) { skip; };', "!=", "inequality is written #"),
+        ('if (msg == "done" or not ok) { skip; };', "==", "comparison is written ="),
+        ("await not (n = 3);", "not", "not is written ~"),
+        ('await n < 3 && msg # "";', 'n < 3 && msg # ""', "write /\\ for &&"),
+        ("await n < MaxN;", "MaxN", "MaxN == 3 above the line"),
+        ("n := Len({1});", "Len({1})", "Cardinality"),
         ("await msg = 1;", "msg = 1", "start each variable"),
     ],
 )
@@ -116,6 +122,8 @@ def test_a_statement_is_answered_with_what_to_write(written, underlined, advice)
         ("spec", "ChannelBound ==", "# bound\nChannelBound ==", "a comment begins with \\*"),
         ("config", "CONSTRAINT", "INVARIANT Safe\nCONSTRAINT", "as in Safe =="),
         ("config", "INVARIANT ChannelsDrained", "invariant ChannelsDrained", "did you mean INVARIANT"),
+        ("config", "CONSTRAINT", "INVARIANT n[Boss] < 2\nCONSTRAINT", "give only its name here"),
+        ("config", "SPECIFICATION", "  Most = 3\nSPECIFICATION", "add it to CONSTANTS there"),
         ("topology", '"resources": []', '"resources": ()', "between [ and ]"),
         ("topology", '"resources":', '"resources" =', '"key": value'),
         ("topology", "{", "team = {", "begins with {"),
@@ -130,6 +138,8 @@ def test_so_is_a_slip_outside_the_steps(file, old, new, advice):
     ("written", "title"),
     [
         ("pass", "Change to skip;"),
+        ("n += 1;", "Change to n := n + 1"),
+        ("n -= 1 + 2; t: assert n = -3;", "Change to n := n - (1 + 2)"),
         ("skip; #note", "Change to \\*"),
         ("if (msg = done) { skip; };", 'Change to "done"'),
         ('if (msg = "faild") { skip; };', 'Change to "failed"'),
@@ -180,3 +190,25 @@ def test_a_rule_that_the_cfg_does_not_name_is_pointed_out_and_then_checked():
 )
 def test_other_definitions_are_left_alone(definitions, config):
     assert checked(team("", definitions=definitions, config=config)).findings == ()
+
+
+def test_a_limit_that_is_named_below_the_algorithm_is_to_be_moved_up():
+    assert "above the line (* --algorithm" in told(team("await n < Most;", definitions="Most == 3"))[1]
+
+
+def test_a_variable_with_no_first_value_is_to_be_given_one():
+    assert "give it a first value" in told(edited(team("n := n + 1;"), "spec", "n = 0", "n"))[1]
+
+
+def test_an_agent_that_left_the_topology_is_not_taken_for_another():
+    space = edited(team(""), "spec", "CONSTANTS Boss", "CONSTANTS Clerks, Boss")
+    space = edited(space, "config", "SPECIFICATION", '  Clerks = "clerks"\nSPECIFICATION')
+    space = edited(space, "spec", "} *)", "fair process (old \\in {Clerks}) { o: skip; }\n} *)")
+    assert checked(space).findings[0].message == "ir.json has no agent Clerks"
+
+
+def test_a_count_that_grows_for_ever_is_named_when_the_search_gives_up():
+    space = team("again: while (~ok) { n := n + 1; either { ok := TRUE; } or { skip; }; };")
+    [note] = check(space, Options(Engine.EXPLORER, megabytes=2)).findings
+    assert (note.code, note.span.text) == (Code.INCOMPLETE, "n")
+    assert note.detail.startswith("boss.n has had")

@@ -53,7 +53,7 @@ def test_bars_separate_assignments(text, pairs):
     [
         ("x := 1 y := 2;", "1", "x := 1; y := 2;"),
         ("x = 1;", "=", "x := 1;"),
-        ("x += 1;", "x +=", "x := x + 1;"),
+        ("x += 1;", "x += 1", "x := x + 1;"),
         ("await x == 1;", "==", "await x = 1;"),
         ("await x != 1;", "!=", "await x # 1;"),
         ("await x = 1 and y = 1;", "and", "await x = 1 /\\ y = 1;"),

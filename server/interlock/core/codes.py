@@ -124,6 +124,7 @@ class Code(StrEnum):
     UNREACHABLE_LABEL = "unreachable-label", _WARNING, "No path leads to a label"
     VACUOUS_INVARIANT = "vacuous-invariant", _WARNING, "An invariant waits for a service to finish"
     UNCHECKED_RULE = "unchecked-rule", _WARNING, "Protocol.cfg does not name a rule that is defined"
+    IMPOSSIBLE_VALUE = "impossible-value", _WARNING, "A rule tests for a label or string that never occurs"
     UNKNOWN_MESSAGE = "unknown-message", _WARNING, "A message is compared with a label that no channel has"
     IGNORED_SETTING = "ignored-setting", _WARNING, "Protocol.cfg asks for something that is not checked"
 

@@ -1,5 +1,8 @@
 """Searches a protocol's states, within a budget."""
 
+from collections.abc import Sequence
+from operator import itemgetter
+
 from interlock.core import Code, Control, Finding, counted
 from interlock.explorer.budget import Budget, BudgetError
 from interlock.explorer.packing import with_wide_enough_fields
@@ -9,13 +12,23 @@ from interlock.explorer.witnesses import trap_witness, witness
 from interlock.semantics import Counterexample, Machine, Outcome, UndefinedError, UnsupportedError
 
 _MOST_WARNINGS = 10
+_MANY_VALUES = 200
 
 
 def explore(machine: Machine, *, reduce: bool, timeout: float, megabytes: int, control: Control) -> Outcome:
     budget = Budget(timeout, megabytes, control)
+    counts: list[int] = []
+
+    def search(bits: int) -> Outcome:
+        space = Space(machine, bits, reduce, budget)
+        try:
+            return _outcome(Search(space))
+        finally:
+            counts[:] = map(len, space.packing.values)
+
     try:
         _check_constants(machine)
-        return with_wide_enough_fields(lambda bits: _outcome(Search(Space(machine, bits, reduce, budget))))
+        return with_wide_enough_fields(search)
     except UndefinedError as error:
         return Outcome(
             counterexamples=(Counterexample(Code.EVALUATION, (), span=error.span, reason=error.text),)
@@ -28,13 +41,20 @@ def explore(machine: Machine, *, reduce: bool, timeout: float, megabytes: int, c
         )
     except BudgetError as error:
         message = f"the explorer stopped at {error}, after {counted(budget.states, 'state')}"
+        return Outcome(budget.states, findings=(_cut_short(message, machine, counts),))
+
+
+def _cut_short(message: str, machine: Machine, counts: Sequence[int]) -> Finding:
+    """`counts` says how many values each slot has had."""
+    count, slot = max(zip(counts, machine.layout.slots, strict=False), key=itemgetter(0), default=(0, None))
+    if count > _MANY_VALUES and slot and slot.variable and not slot.target:
         detail = (
-            "a variable that grows in a loop makes the search endless; otherwise, try fewer agents or rounds"
+            f"{slot.title} has had {count:,} values; if it grows in a loop, the search is endless, "
+            "so give that loop a limit, as in while (n < 3)"
         )
-        return Outcome(
-            budget.states,
-            findings=(Finding(Code.INCOMPLETE, message, machine.protocol.algorithm.header, detail),),
-        )
+        return Finding(Code.INCOMPLETE, message, slot.variable.name.span, detail)
+    detail = "a variable that grows in a loop makes the search endless; otherwise, try fewer agents or rounds"
+    return Finding(Code.INCOMPLETE, message, machine.protocol.algorithm.header, detail)
 
 
 def _check_constants(machine: Machine) -> None:

@@ -193,6 +193,7 @@ class _SectionReader:
         return bool(self.pending) and self.pending[-1].text == text and bool(self._take(text))
 
     def _expected(self, wanted: str) -> FindingError:
-        return FindingError(
-            Finding(Code.SYNTAX, f"expected {wanted}, not {self.last.text[:40]!r}", self.last)
-        )
+        is_rule = _KEYWORDS.get(self.first.text) in ("INVARIANT", "CONSTRAINT")
+        detail = "define the rule in Protocol.tla, as in AtMostTwo == n <= 2, and give only its name here"
+        message = f"expected {wanted}, not {self.last.text[:40]!r}"
+        return FindingError(Finding(Code.SYNTAX, message, self.last, detail if is_rule else ""))

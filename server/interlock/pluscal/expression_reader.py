@@ -222,4 +222,6 @@ class ExpressionReader:
             message = f"it is not defined which of {first} and {second} applies first"
             is_chain = outer.type in _RELATIONS and outer.type not in ("eq", "neq")
             detail = "comparisons do not chain: write 0 < n /\\ n < 3" if is_chain else "add parentheses"
+            if re.search(r"&&|\|\|", self.span(node).text):
+                detail = "to join two conditions, write /\\ for && and \\/ for ||"
             self.findings.append(Finding(Code.SYNTAX, message, self.span(node), detail))

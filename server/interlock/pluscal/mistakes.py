@@ -28,13 +28,19 @@ _SYMBOLS = {
     "≜": "==", "≔": ":=", "⟨": "<<", "⟩": ">>", "\u00a0": " ",
 }  # fmt: skip
 
+_NO_PLUS_EQUALS = "there is no += or -=; write the whole assignment"
+# Each is as long as the word that it stands for.
+_CONNECTIVES = {"and": "/\\ ", "or": "\\/", "not": "~  ", "!=": "/=", "==": "= "}
+_CONNECTIVE = re.compile(r"\b(?:and|not)\b|\bor\b(?! *\{)|[!=]=")
+
 # What a Python user writes, what PlusCal wants there, and why.
 _HABITS = [
     (re.compile(pattern), replacement, message)
     for pattern, replacement, message in [
         (r"==", "=", "comparison is written =, not =="),
         (r"!=", "#", "inequality is written #, not !="),
-        (r"(\w+) *([+-])=", r"\1 := \1 \2", "there is no += or -=; write the whole assignment"),
+        (r"(\w+) *([+-])= *(\w+)(?= *(?:[;}]|\\\*|$))", r"\1 := \1 \2 \3", _NO_PLUS_EQUALS),
+        (r"(\w+) *([+-])= *([^;}]*[^;}\s])", r"\1 := \1 \2 (\3)", _NO_PLUS_EQUALS),
         (r"(?<![:=<>/!])=(?![=>])", ":=", "assignment is written :=, not ="),
         (r":=", "=", "an initial value is given with =, not :="),
         (r"\band\b", r"/\\", "'and' is written /\\"),
@@ -166,6 +172,7 @@ def _corrections(text: ParserInput, code: str, position: int, token: int) -> Ite
 
 
 def _gets_further(code: str, correction: _Correction, past: int) -> bool:
+    code = _without_later_slips(code, past)
     corrected = code[: correction.start] + correction.text + code[correction.end :]
     if correction.text == "\\*":
         corrected = code[: correction.start] + re.sub(r".*", "", code[correction.start :], count=1)
@@ -174,6 +181,14 @@ def _gets_further(code: str, correction: _Correction, past: int) -> bool:
     line_end = (corrected + "\n").index("\n", max(0, min(past + len(corrected) - len(code), len(corrected))))
     # A second slip may follow on the same line, so a few good tokens are proof enough.
     return error is None or error >= min(line_end, past + len(correction.text) + 6)
+
+
+def _without_later_slips(code: str, position: int) -> str:
+    """A condition in Python's words has several in a row, and each is to be judged alone."""
+    if head := _FRESH_LINE.match(code, code.rfind("\n", 0, position) + 1):
+        position = max(position, head.end())
+    rest, newline, below = code[position:].partition("\n")
+    return code[:position] + _CONNECTIVE.sub(lambda word: _CONNECTIVES[word[0]], rest) + newline + below
 
 
 def _corrected(text: ParserInput, correction: _Correction) -> Finding:

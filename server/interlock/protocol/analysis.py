@@ -15,9 +15,10 @@ from interlock.protocol.lints.fixes import with_fixes
 from interlock.protocol.lints.labels import label_findings
 from interlock.protocol.lints.records import record_findings
 from interlock.protocol.lints.results import result_findings
+from interlock.protocol.lints.rules import user_rule_findings
 from interlock.protocol.lints.safety import safety_findings
 from interlock.protocol.lints.services import service_findings
-from interlock.protocol.lints.unheeded import message_findings, rule_findings
+from interlock.protocol.lints.unheeded import message_findings, trailing_findings, unnamed_rule_findings
 from interlock.protocol.lints.uses import name_findings
 from interlock.protocol.macros import macro_findings
 from interlock.protocol.model import Protocol
@@ -107,7 +108,9 @@ def _overall_findings(binding: Binding, config: Config | None) -> Iterator[Findi
     yield from declarations.variable_findings(protocol.topology, protocol.algorithm, protocol.definitions)
     yield from declarations.process_findings(protocol)
     yield from service_findings(protocol)
-    yield from rule_findings(protocol, config)
+    yield from unnamed_rule_findings(protocol, config)
+    yield from trailing_findings(protocol.module)
+    yield from user_rule_findings(protocol)
     # An operation that is misspelt, or still to be written, may be the missing use.
     if not (binding.of_operations or binding.of_macro_calls or any(declarations.todo_findings(protocol))):
         yield from operations.unused_findings(protocol, binding.bodies)

@@ -30,7 +30,8 @@ def bind_constants(
         elif name not in declared and name not in defined:
             if not (isinstance(value, Apply) and value.form == MODEL_VALUE):
                 message = f"Protocol.tla has no constant {name}"
-                findings.unknown(Code.IGNORED_SETTING, message, constant.name.span, declared)
+                detail = "add it to CONSTANTS there, or remove it here"
+                findings.unknown(Code.IGNORED_SETTING, message, constant.name.span, declared, detail)
         elif isinstance(value, Name) and value.name not in defined:
             message = f"Protocol.tla does not define {value.name}"
             findings.unknown(Code.UNKNOWN_NAME, message, value.span, defined)
@@ -120,8 +121,10 @@ def agents_of(
             message, detail = f"{stranger.span.text} is not declared", "add it to CONSTANTS"
             findings.append(Finding(Code.DECLARATION_MISMATCH, message, stranger.span, detail))
         else:
-            detail = "add the agent to ir.json, or remove it here"
-            findings.unknown(Code.UNKNOWN_AGENT, message, stranger.span, constants, detail)
+            # A name that is declared is no slip of the finger, so only a new agent can be meant by it.
+            meant = constants - definitions.keys() if stranger.span.text in definitions else constants
+            detail = "add the agent to ir.json, or remove it here; after a rename, move its steps first"
+            findings.unknown(Code.UNKNOWN_AGENT, message, stranger.span, meant, detail)
     if not named and not strangers:
         example = topology.agents[0]
         message = f"{process.name.name} must name the agents that run it"

@@ -73,7 +73,8 @@ def read_workspace(folder: Path, unsaved: Mapping[str, str] = MappingProxyType({
     topology = read(TOPOLOGY_FILE)
     if topology is None:
         detail = "a workspace needs one; `interlock new` makes a small workspace to start from"
-        raise _refusal(TOPOLOGY_FILE, "is missing", detail)
+        problem = "is missing" if folder.is_dir() else f"is missing: there is no folder {folder}"
+        raise _refusal(TOPOLOGY_FILE, problem, detail)
     return Workspace(topology, read(SPEC_FILE), read(CONFIG_FILE))
 
 

@@ -70,7 +70,7 @@ class PropertyReader:
             if definition is None:
                 if not self._reported_as_keyword(name):
                     message = f"Protocol.tla does not define {name.name}"
-                    detail = f"define it below the algorithm's closing }} *), as in {name.name} == count <= 2"
+                    detail = f"define it between }} *) and the closing ====, as in {name.name} == count <= 2"
                     self.findings.unknown(Code.UNKNOWN_NAME, message, name.span, self.definitions, detail)
             elif definition.parameters:
                 message = f"{name.name} takes arguments, so the cfg cannot name it"

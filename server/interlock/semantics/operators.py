@@ -11,6 +11,7 @@ from interlock.semantics.kinds import require_alike, set_of
 from interlock.semantics.values import (
     FALSE,
     TRUE,
+    UNSET,
     Bool,
     Function,
     ModelValue,
@@ -35,13 +36,17 @@ _ADVICE: dict[tuple[type, str], str] = {
     (str, "a number"): "strings are joined with \\o, and a count starts as 0",
     (tuple, "a number"): "sequences are joined with \\o, and Append(items, x) adds one entry",
     (tuple, "a set"): "to search it, write \\E i \\in DOMAIN items : items[i] = x",
+    (frozenset, "a sequence"): "a set's size is Cardinality(items), and items \\cup {x} adds to it",
     (str, "a set"): 'a set is written {"a"}, and a record [label |-> "a"]',
     (str, "a record, function or sequence"): 'only a record, such as [label |-> "a"], has fields',
 }
 
 
 def _wrong(value: Value, wanted: str) -> UndefinedError:
-    advice = _ADVICE.get((type(value), wanted))
+    if value == UNSET:
+        advice = "give it a first value, as in variables n = 0;"
+        return UndefinedError(f"this variable has no value yet, but {wanted} is needed; {advice}")
+    advice = _ADVICE.get((type(value), wanted), "")
     reason = f"{brief(value)} is {kind(value)}, but {wanted} is needed"
     return UndefinedError(f"{reason}; {advice}" if advice else reason)
 

@@ -52,14 +52,18 @@ def _possible_values(owner: tree.Owner, statements: list[tree.Statement]) -> dic
 
 
 def comparisons(statement: tree.Statement) -> Iterator[tuple[str, Literal]]:
+    """Those of a variable, by its name."""
     for part in (part for expr in tree.expressions(statement) for part in walk(expr)):
-        match part:
-            case (
-                Apply(form="eq" | "neq", arguments=(Name(name=name), Literal() as literal))
-                | Apply(form="eq" | "neq", arguments=(Literal() as literal, Name(name=name)))
-            ):
-                yield name, literal
-            case Apply(
-                form="in" | "notin", arguments=(Name(name=name), Apply(form="finite_set_literal") as options)
-            ):
-                yield from ((name, each) for each in options.arguments if isinstance(each, Literal))
+        yield from ((each.name, literal) for each, literal in compared(part) if isinstance(each, Name))
+
+
+def compared(expr: Expr) -> Iterator[tuple[Expr, Literal]]:
+    """What an expression tests, with each literal that it is tested against."""
+    match expr:
+        case (
+            Apply(form="eq" | "neq", arguments=(subject, Literal() as literal))
+            | Apply(form="eq" | "neq", arguments=(Literal() as literal, subject))
+        ):
+            yield subject, literal
+        case Apply(form="in" | "notin", arguments=(subject, Apply(form="finite_set_literal") as options)):
+            yield from ((subject, each) for each in options.arguments if isinstance(each, Literal))

@@ -46,9 +46,13 @@ def undeclared(
         return replace(finding, detail="arguments have no names: give only the values, in order")
     unlikely = (Kind.STEP,) if after == "(" else (Kind.STEP, Kind.OPERATOR)
     known = ["TRUE", "FALSE", *(each for each, symbol in visible.items() if symbol.kind not in unlikely)]
+    if is_constant := word[0].isupper() and after != "(":
+        known = [each for each in known if each[0].isupper() or each.lower() == word.lower()]
     guessed = Findings()
     guessed.unknown(finding.code, finding.message, span, known)
     [finding] = guessed
+    if owner and is_constant and not finding.fixes:
+        return replace(finding, detail=f"to name a value, write {word} == 3 above the line (* --algorithm")
     if not owner or after == "(" or not word.islower() or word in map(str.lower, known):
         return finding
     return replace(finding, detail=DECLARE.format(word), fixes=(*finding.fixes, *_declaring(owner, name)))

@@ -1,4 +1,4 @@
-"""What its writer takes to be checked, and is not. Neither slip would otherwise spoil a `verified`."""
+"""What its writer takes to be checked, and is not. None of these would otherwise spoil a `verified`."""
 
 import re
 from collections import Counter
@@ -19,10 +19,11 @@ _TESTS = {
     "eq", "neq", "lt", "gt", "leq", "geq", "in", "notin", "subseteq", "land", "lor", "lnot", "implies",
     "forall", "exists",
 }  # fmt: skip
+_DEFINITION = re.compile(r"(?<=[\r\n]) *+(\w++)(?:\([\w, ]*+\))? *+==(?!=)")
 _TEMPORAL = re.compile(r"\[\]|<>|~>|\b[WS]F_|'")
 
 
-def rule_findings(protocol: Protocol, config: Config | None) -> Iterator[Finding]:
+def unnamed_rule_findings(protocol: Protocol, config: Config | None) -> Iterator[Finding]:
     """Definitions that are true or false, and that nothing names."""
     module = protocol.module
     generated = definitions(protocol.topology)
@@ -47,6 +48,14 @@ def rule_findings(protocol: Protocol, config: Config | None) -> Iterator[Finding
         detail += "" if config else ", which `interlock scaffold` writes"
         fixes = (Fix(f"Check {name.name} as an invariant", (_appended(config, setting),)),) if config else ()
         yield Finding(Code.UNCHECKED_RULE, f"nothing checks {name.name}", name.span, detail, fixes=fixes)
+
+
+def trailing_findings(module: tree.Module) -> Iterator[Finding]:
+    """Definitions that were added at the very end of the file."""
+    source = module.source
+    for found in _DEFINITION.finditer(source.text, len(module.plain.text.rstrip())):
+        message = f"{found[1]} is ignored, since it comes after the ==== that ends the protocol"
+        yield Finding(Code.UNCHECKED_RULE, message, source.span(*found.span(1)), "move it above that line")
 
 
 def _appended(config: Config, line: str) -> Edit:

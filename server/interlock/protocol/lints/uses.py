@@ -35,8 +35,11 @@ from interlock.protocol.lints.undeclared import DECLARE, undeclared
 from interlock.protocol.standard import OPS
 from interlock.topology import Topology
 
-_PYTHONISMS = {"&&": "/\\", "||": "\\/", "&": "/\\", "|": "\\/", "/": "\\div", "//": "\\div", "**": "^"}
-_MOVE = "move what uses it further down: a definition that reads variables goes below the algorithm"
+_PYTHONISMS = {
+    "not": "~", "&&": "/\\", "||": "\\/", "&": "/\\", "|": "\\/", "/": "\\div", "//": "\\div", "**": "^",
+}  # fmt: skip
+_MOVE_UP = "a process sees only the definitions above the line (* --algorithm, so move it there"
+_MOVE_DOWN = "move what uses it further down: a definition that reads variables goes below the algorithm"
 
 
 def name_findings(
@@ -217,7 +220,9 @@ class _Uses:
                 self._unknown(name)
         elif symbol.rank > self.here:
             message = f"{name.name} is {symbol}, which is not yet known here"
-            self.findings.append(Finding(Code.UNKNOWN_NAME, message, name.span, _MOVE))
+            is_for_a_process = self.here == self.in_bodies and symbol.kind is Kind.DEFINITION
+            detail = _MOVE_UP if is_for_a_process else _MOVE_DOWN
+            self.findings.append(Finding(Code.UNKNOWN_NAME, message, name.span, detail))
         elif not may_be_foreign and self._is_foreign(name, symbol):
             message = f"{name.name} is {symbol}, and is not known here"
             self.findings.append(Finding(Code.UNKNOWN_NAME, message, name.span, DECLARE.format(name.name)))
