@@ -34,3 +34,16 @@ def test_a_file_that_stays_open_is_left_as_it_was(held, tmp_path):
     with pytest.raises(PermissionError):
         replacing.replace_file(held(3), b"new")
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize("has_links", [True, False])
+def test_a_new_file_takes_no_other_files_place(has_links, monkeypatch, tmp_path):
+    def refuse(*_):
+        raise PermissionError
+
+    if not has_links:
+        monkeypatch.setattr(Path, "hardlink_to", refuse)
+    replacing.create_file(tmp_path / "file", b"first")
+    with pytest.raises(FileExistsError):
+        replacing.create_file(tmp_path / "file", b"second")
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"first"]

@@ -1,10 +1,12 @@
-"""Replaces a file in one step."""
+"""Writes a file in one step."""
 
 import os
 import shutil
 import stat
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 _WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
@@ -28,6 +30,22 @@ def replace_file(path: Path, data: bytes, *, private: bool = False) -> None:
     Raises OSError, and then the file is as it was.
     """
     path = path.resolve()
+    with _drafted(path, data, private) as draft:
+        _move(draft, path)
+
+
+def create_file(path: Path, data: bytes, *, private: bool = False) -> None:
+    """It appears whole. Raises FileExistsError rather than take another's place, or another OSError."""
+    with _drafted(path, data, private) as draft:
+        try:
+            path.hardlink_to(draft)
+        except OSError:  # The name is taken, or this file system has no links.
+            path.touch(exist_ok=False)
+            _move(draft, path)
+
+
+@contextmanager
+def _drafted(path: Path, data: bytes, private: bool) -> Iterator[Path]:
     draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}.tmp")
     try:
         with open(draft, "xb", opener=open_privately if private else None) as file:
@@ -36,7 +54,7 @@ def replace_file(path: Path, data: bytes, *, private: bool = False) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        _move(draft, path)
+        yield draft
     finally:
         draft.unlink(missing_ok=True)
 

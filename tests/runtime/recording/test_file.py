@@ -137,6 +137,7 @@ def without_line(data, index):
         (lambda data: data.replace(b'"step":2,', b'"step":2'), "line 3 is not a JSON object"),
         (lambda data: data.replace(b'"agent"', b'"who"'), "line 2 has no agent"),
         (lambda data: data.replace(b"rejected", b"maybe"), "line 4 has a wrong value for decision"),
+        (lambda data: data.replace(b'"rejected"', b"[" * 300 + b"]" * 300), "line 4 is nested more deeply"),
         (lambda data: data.replace(b'"seed"', b'"tools"'), "line 1 has a wrong value for settings.tools"),
         (lambda data: data.replace(b'"links":[1]', b'"links":[2]'), "line 3 links to a step that is not"),
     ],

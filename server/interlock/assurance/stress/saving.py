@@ -29,20 +29,20 @@ def save(trial: Trial, folder: Path, workspace: Path) -> Path:
     stem = re.sub(r"[^\w+-]", "_", "+".join(words) or "no-fault", flags=re.ASCII)[:_LONGEST_NAME]
     for number in count(1):
         path = folder / (f"{stem}.jsonl" if number == 1 else f"{stem}.{number}.jsonl")
-        if not os.path.lexists(path):
-            _write(path, trial, workspace)
-            break
-        if _holds(path, trial):
+        if _is_written(path, trial, workspace) or _holds(path, trial):
             break
     return path
 
 
-def _write(path: Path, trial: Trial, workspace: Path) -> None:
+def _is_written(path: Path, trial: Trial, workspace: Path) -> bool:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, trial.header, trial.records, workspace)
     except OSError as error:
+        if os.path.lexists(path):
+            return False
         raise refusal(path, f"cannot be written: {error.strerror}", _ANOTHER, Code.UNWRITABLE) from None
+    return True
 
 
 def _holds(path: Path, trial: Trial) -> bool:

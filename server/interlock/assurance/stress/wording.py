@@ -52,10 +52,8 @@ def _finding(survey: Survey) -> str:
     if survey.failures:
         return _break(survey.failures[0], survey.is_cheapest)
     if survey.verdict == "contained":
-        sets = counted(survey.robustness[-1].tried - 1, "set")
-        return (
-            f"Every set of faults that costs up to {survey.budget} was contained ({sets}, on one schedule)."
-        )
+        sets = f"{counted(survey.robustness[-1].tried, 'set')} with the empty one, on one schedule"
+        return f"Every set of faults that costs up to {survey.budget} was contained ({sets})."
     if len(survey.levels) == 1 and not survey.left:
         within = f" within a budget of {survey.budget}" * bool(survey.too_dear)
         return f"No fault could be injected{within}, so this shows nothing."

@@ -219,13 +219,13 @@ def as_recorded(value: object) -> Any:
         copy = json.loads(json.dumps(value, allow_nan=False))
     except (TypeError, RecursionError) as error:
         raise ValueError(str(error)) from None
-    if _is_deeper(copy, MAX_NESTING):
+    if is_deeper(copy, MAX_NESTING):
         raise ValueError(f"it is nested more than {MAX_NESTING} deep")
     return copy
 
 
-def _is_deeper(value: object, depth: int) -> bool:
+def is_deeper(value: object, depth: int) -> bool:
     if not isinstance(value, dict | list):
         return False
     parts = value.values() if isinstance(value, dict) else value
-    return depth == 0 or any(_is_deeper(part, depth - 1) for part in parts)
+    return depth == 0 or any(is_deeper(part, depth - 1) for part in parts)

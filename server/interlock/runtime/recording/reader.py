@@ -10,10 +10,10 @@ from typing import Any, BinaryIO, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from interlock.core import FindingError
+from interlock.core import MAX_NESTING, FindingError
 from interlock.protocol import TOPOLOGY_FILE
 from interlock.runtime.recording.errors import refusal
-from interlock.runtime.recording.format import FORMAT, VERSION, Fault, Header, Record
+from interlock.runtime.recording.format import FORMAT, VERSION, Fault, Header, Record, is_deeper
 from interlock.runtime.recording.lines import is_intact, is_unfinished_header
 
 _T = TypeVar("_T", Header, Record)
@@ -23,6 +23,7 @@ COMPRESSED = b"\x1f\x8b", b"PK\x03\x04", b"\x28\xb5\x2f\xfd"
 
 _HEADER, _RECORD = TypeAdapter(Header), TypeAdapter(Record)
 _SETTINGS: dict[str, Any] = {"tools": list[str], "initial": dict[str, Any], "faults": list[Fault]}
+_DEEPEST = MAX_NESTING + 10  # A value, and the record around it.
 _LONGEST_HEADER = 100_000_000
 _MAKE_ONE = "`interlock run --record FILE` writes one"
 _OTHER_FORMS = {
@@ -92,7 +93,7 @@ class Reader:
             raise refusal(self.path, problem, "upgrade Interlock to open it")
         if version != VERSION:
             raise self._damage("has no version that Interlock ever wrote")
-        header = self._built(_HEADER, fields)
+        header = self._built(_HEADER, fields, line)
         if TOPOLOGY_FILE not in header.files:
             raise self._damage(f"has no {TOPOLOGY_FILE} among its files")
         for name, form in _SETTINGS.items():
@@ -113,7 +114,7 @@ class Reader:
             return None
         if fields.get("format") == FORMAT:
             raise self._damage("begins a second recording", "keep each recording in a file of its own")
-        record = self._built(_RECORD, fields)
+        record = self._built(_RECORD, fields, line)
         if record.step != self.steps + 1:
             raise self._damage(f"holds step {record.step} where step {self.steps + 1} should be")
         if record.links and not (min(record.links) > 0 and max(record.links) < record.step):
@@ -122,7 +123,10 @@ class Reader:
         self._accept(line)
         return record
 
-    def _built(self, kind: TypeAdapter[_T], fields: dict[str, Any]) -> _T:
+    def _built(self, kind: TypeAdapter[_T], fields: dict[str, Any], line: bytes) -> _T:
+        # Counting is far quicker than looking.
+        if line.count(b"[") + line.count(b"{") > _DEEPEST and is_deeper(fields, _DEEPEST):
+            raise self._damage("is nested more deeply than anything that Interlock records")
         try:
             return kind.validate_python(fields)
         except ValidationError as error:

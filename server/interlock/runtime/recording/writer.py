@@ -16,7 +16,7 @@ from interlock.runtime.recording.errors import refusal
 from interlock.runtime.recording.format import RUNNING, Header, Record
 from interlock.runtime.recording.lines import SIGNATURE, header_line, is_unfinished_header, record_line
 from interlock.runtime.recording.reader import Reader
-from interlock.system.replacing import open_privately, replace_file
+from interlock.system.replacing import create_file, open_privately
 
 _ANOTHER = "name another file to record in"
 
@@ -120,8 +120,8 @@ class Writer:
 
 
 def write_whole(path: Path, header: Header, records: Iterable[Record], folder: Path) -> None:
-    """For a run that is over: the file appears with all of it, or not at all. Raises OSError."""
-    replace_file(path, _first_line(path, header, folder) + _lines(records), private=True)
+    """For a run that is over: a new file appears with all of it, or not at all. Raises OSError."""
+    create_file(path, _first_line(path, header, folder) + _lines(records), private=True)
 
 
 def _first_line(path: Path, header: Header, folder: Path | None) -> bytes:
