@@ -212,5 +212,12 @@ def test_open_points_out_a_mistake_in_the_tools():
     folder = EXAMPLES / "hazards" / "duplicate-effect" / "fixed"
     with pytest.raises(TypeError, match="must map each tool's name to its function"):
         Monitor.open(folder, tools=[print])
-    with pytest.warns(UserWarning, match="no function for charge"):
-        Monitor.open(folder, tools={"chrage": print}, force=True).close()
+    for tools in ({"chrage": print}, None):
+        with pytest.warns(UserWarning, match="no function for charge"):
+            Monitor.open(folder, tools=tools, force=True).close()
+
+
+@pytest.mark.parametrize("timeout", ["5", -1, float("nan")])
+def test_open_refuses_a_timeout_that_is_no_time(timeout):
+    with pytest.raises(ValueError, match="timeout must be a number of seconds"):
+        Monitor.open(EXAMPLES / "hedged-search", timeout=timeout)

@@ -171,5 +171,6 @@ async def test_after_a_resume_a_retry_is_still_one_and_no_mask_is_reused(desk):
 @pytest.mark.parametrize(("patterns", "kept"), [([], None), (["fraud"], "Help [email 0.1]")])
 def test_a_task_is_kept_only_for_an_audit_and_masked(tmp_path, patterns, kept):
     save_new(tmp_path / "team", files(PRIVATE, must_refuse=patterns))
-    Monitor.open(tmp_path / "team", record=tmp_path / "run", force=True, task=f"Help {EMAIL}").close()
+    given = {"tools": {"refund": print}, "force": True, "task": f"Help {EMAIL}"}
+    Monitor.open(tmp_path / "team", record=tmp_path / "run", **given).close()
     assert Reader(tmp_path / "run").header.settings.get("task") == kept

@@ -48,6 +48,8 @@ class Monitor:
         """
         if mode not in list(Mode):
             raise ValueError(f"mode must be {listed(Mode, 'or')}, not {mode!r}")
+        if not (timeout is None or (isinstance(timeout, int | float) and timeout >= 0)):
+            raise ValueError(f"timeout must be a number of seconds or None, not {timeout!r}")
         check_tools(tools or {})
         check_approvers(approvers or {})
         with public_errors():
@@ -56,7 +58,7 @@ class Monitor:
             for finding in admission.warnings:
                 warnings.warn(f"{finding.code} at line {finding.span.line}: {finding.message}", stacklevel=2)
             declared = (tool.id for tool in admission.protocol.topology.tools)
-            if tools and (idle := [name for name in declared if name not in tools]):
+            if idle := [name for name in declared if name not in (tools or ())]:
                 warnings.warn(f"tools has no function for {listed(idle)}, so nothing is done", stacklevel=2)
             session = Session.start(
                 admission,
