@@ -29,6 +29,15 @@ test("a deadlock is shown with its steps, corrected and verified", async ({ mach
     await vscode.page.screenshot({ path: testInfo.outputPath("deadlock.png") });
   });
 
+  await test.step("its code is a link to that entry of the manual", async () => {
+    const manual = readFileSync(join(__dirname, "../../docs/findings.md"), "utf8").split("\n");
+    await vscode.findings("deadlock").first().getByText("deadlock", { exact: true }).click();
+    await expect(vscode.page.locator(".tab.active")).toContainText("findings.md");
+    await expect(vscode.cursor).toContainText(`Ln ${manual.indexOf("### deadlock") + 1},`);
+    await vscode.page.screenshot({ path: testInfo.outputPath("entry.png") });
+    await vscode.open("Protocol.tla");
+  });
+
   const lockInOrder = async (first: string, second: string) => {
     await vscode.replaceLine(lineOf("e_index:") + 1, `acquire_lock(${first});`);
     await vscode.replaceLine(lineOf("e_page:") + 1, `acquire_lock(${second});`);
