@@ -71,6 +71,11 @@ def test_an_agent_is_renamed_in_every_spelling(place, typed):
     )
 
 
+def test_all_done_is_not_taken_for_a_rule_under_a_new_name():
+    after = renamed(EXAMPLES["trip-planner/broken"], "Finished", "All$0Done ==")
+    assert "Finished == " in text(after)
+
+
 def test_an_id_may_have_hyphens():
     after = text(renamed(team(), "first-drafts", "send(dra$0fts"))
     assert '"id": "first-drafts"' in after

@@ -12,7 +12,7 @@ from interlock.protocol.files import CONFIG_FILE
 from interlock.protocol.findings import Findings
 from interlock.protocol.lints.results import comparisons
 from interlock.protocol.model import Protocol
-from interlock.protocol.scaffold.templates import definitions
+from interlock.protocol.scaffold.templates import ALL_DONE, definitions
 from interlock.protocol.standard import Op, quoted
 
 _TESTS = {
@@ -31,6 +31,7 @@ def unnamed_rule_findings(protocol: Protocol, config: Config | None) -> Iterator
         each
         for each in module.all_definitions
         if each.name.name not in generated
+        and each.body.span.text not in generated[ALL_DONE].values()  # No rule, whatever it is renamed to.
         and not each.parameters
         and isinstance(each.body, Apply | Binder)
         and each.body.form in _TESTS
