@@ -18,7 +18,7 @@ from tests.lsp.editor import started, until
 
 pytestmark = [
     pytest.mark.slow,
-    pytest.mark.skipif(os.name == "nt", reason="an exit code does not tell there that a process was killed"),
+    pytest.mark.skipif(os.name == "nt", reason="there, nothing tells that the translator was killed"),
 ]
 
 ROOT = Path(__file__).parents[2]

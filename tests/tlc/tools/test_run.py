@@ -187,9 +187,19 @@ def test_cancelling_ends_the_jvm(wrapped, tmp_path):
 
 @pytest.mark.parametrize("how", ["kill", "terminate"])
 def test_a_jvm_that_is_killed_from_outside_is_not_a_pass(how):
-    # On Windows, the exit code does not tell that it was killed.
-    with contextlib.suppress(KilledError) if os.name == "nt" else pytest.raises(KilledError):
-        assert not check(ENDLESS, report=once_searching(lambda: getattr(run_processes()[-1], how)())).complete
+    with pytest.raises(KilledError):
+        check(ENDLESS, report=once_searching(lambda: getattr(run_processes()[-1], how)()))
+
+
+@posix_only
+def test_a_kill_is_told_even_if_the_exit_code_is_1_as_on_windows(tmp_path):
+    toolchain, script = find_toolchain(), tmp_path / "java"
+    script.write_text(f'#!/bin/sh\n"{toolchain.java}" "$@" || exit 1\n')
+    script.chmod(0o755)
+    toolchain = replace(toolchain, java=script)
+    with pytest.raises(KilledError):
+        check(ENDLESS, toolchain, report=once_searching(lambda: run_processes()[-1].kill()))
+    assert len(check(module("x' = x + 1", "x < 2"), toolchain).states) == 3
 
 
 def test_a_killed_supervisor_leaves_nothing_either():

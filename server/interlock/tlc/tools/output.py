@@ -6,6 +6,7 @@ from enum import IntEnum
 
 _INITIAL_STATE_ERRORS = (2102, 2107)
 _TRACE_HEADERS = (2121, 2264)
+_FINISHED = 2186
 _SUCCESS = 2193
 _TOTALS = 2199
 _PROGRESS = 2200
@@ -78,6 +79,13 @@ class TlcOutput:
         counts = self._last_counts(_TOTALS)
         exhausted = counts is not None and counts[1] == 0
         return exhausted and self.exit_code == 0 and bool(self._with_code(_SUCCESS)) and not self.errors
+
+    @property
+    def broke_off(self) -> bool:
+        """Whether it ended neither with its closing words nor with an error that says why."""
+        if not self.exit_code or not self.messages or self._with_code(_FINISHED):
+            return False
+        return self.messages[-1] not in self.errors
 
     def _with_code(self, *codes: int) -> list[Message]:
         return [message for message in self.messages if message.code in codes]

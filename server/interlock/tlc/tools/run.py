@@ -71,8 +71,11 @@ class Run:
         self._write("Protocol.cfg", config)
         self._write(_PRINTED, "")
         bundled_flags = jvm.BUNDLED_TLC_FLAGS if self._toolchain.bundled else ()
-        exit_code, output = self._java("checking", *jvm.TLC_FLAGS, *bundled_flags, *_TLC)
-        return read_output(output, self._read(_PRINTED), exit_code)
+        exit_code, stream = self._java("checking", *jvm.TLC_FLAGS, *bundled_flags, *_TLC)
+        output = read_output(stream, self._read(_PRINTED), exit_code)
+        if output.broke_off:  # On Windows, the exit code does not tell that it was killed.
+            raise KilledError(_KILLED, self._states)
+        return output
 
     def _java(self, activity: str, *arguments: str) -> tuple[int, str]:
         self._states = 0
