@@ -1,8 +1,12 @@
 import json
+import re
+import sys
 
 import pytest
 
 from tests.claude_replies import DROPS_A_LOCK, GOOD, contents, copy_of_review
+from tests.runtime.recording.runs import lay_out
+from tests.workspaces import workspace
 
 
 @pytest.fixture
@@ -22,6 +26,23 @@ def test_it_shows_the_fix_and_writes_it_only_when_asked(interlock, review):
 
     again = interlock("repair", review, "--write")
     assert (again.status, "nothing to mend" in again.out) == (1, True)
+
+
+@pytest.mark.parametrize(("loop", "is_blamed"), [("TRUE", True), ("n < 3", False)])
+def test_without_a_fix_an_endless_count_is_suspected(interlock, tmp_path, monkeypatch, loop, is_blamed):
+    monkeypatch.setattr(sys.modules["interlock.explorer.survey"], "_MEGABYTES", 2)
+    team = workspace({"a": "l: assert FALSE;", "b": f"l: while ({loop}) {{ n := n + 1; }};"}, locals="n = 0")
+    status, out, _ = interlock("repair", lay_out(tmp_path / "team", team))
+    said = " ".join(out.split())
+    assert (status, "found no fix" in said, "give that loop a limit" in said) == (1, True, is_blamed)
+
+
+def test_it_says_that_the_search_needs_braces(interlock, tmp_path):
+    spec = lay_out(tmp_path / "team", workspace({"a": "l: skip;"})) / "Protocol.tla"
+    words = r"fair process a_proc \\in {A} begin l: assert FALSE end process end algorithm *)"
+    spec.write_text(re.sub(r"(?<=--algorithm Protocol ).*\*\)", words, spec.read_text(), flags=re.DOTALL))
+    status, out, _ = interlock("repair", spec)
+    assert (status, "only the syntax with braces" in " ".join(out.split())) == (1, True)
 
 
 def test_claudes_fix_keeps_line_endings(interlock, claude, review):

@@ -95,7 +95,18 @@ def result_json(folder: Path, result: Result) -> Json:
 def _by_search(gate: Gate) -> Mending:
     if fixes := search(gate):
         return Mending(Status.FOUND, "The fix is verified.", gate.result, gate.faults, fixes[0])
-    return Mending(Status.NO_FIX, "The search found no fix.", gate.result, gate.faults)
+    return Mending(Status.NO_FIX, f"The search found no fix.{_hindrance(gate)}", gate.result, gate.faults)
+
+
+def _hindrance(gate: Gate) -> str:
+    if not gate.original.protocol.algorithm.braced:
+        return " It edits only the syntax with braces, not that with begin and end."
+    if gate.original.survey is None:
+        return (
+            " The explorer could not try every schedule, which hinders it."
+            " If a variable grows in a loop, give that loop a limit, as in while (n < 3)."
+        )
+    return ""
 
 
 def _by_claude(gate: Gate, settings: ModelSettings, control: Control) -> Mending:
