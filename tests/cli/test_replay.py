@@ -11,7 +11,7 @@ def sale(tmp_path):
 def test_a_recording_of_version_1_replays(interlock):
     status, out, err = interlock("replay", VERSION_1)
     assert (status, err) == (0, "")
-    assert "13 steps; the run ended as violated, with orphan-lock and deadlock" in out
+    assert "12 steps; the run ended as violated, with orphan-lock and deadlock" in out
 
 
 @pytest.mark.parametrize("mode", ["topology", "order", "mediated", "observe"])

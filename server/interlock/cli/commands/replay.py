@@ -51,17 +51,18 @@ def replay(
     else:
         if (outcome := again.referee.outcome) and outcome.contracts and not again.owed:
             terminal.show(terminal.wrapped(terminal.styled(f"contracts: {summary_of(outcome.contracts)}")))
-        verdict, style, remark = "same", "bold green", f"{counted(reader.steps, 'step')}; {_ending(again)}"
+        verdict, style, remark = "same", "bold green", _extent(again, reader.steps)
     terminal.show([terminal.styled(verdict, style) + terminal.styled(f": {file} ({remark})")])
     raise typer.Exit(ExitStatus.VIOLATED if difference else ExitStatus.SUCCESS)
 
 
-def _ending(again: Replay) -> str:
+def _extent(again: Replay, records: int) -> str:
     outcome = again.referee.outcome
     if outcome is None or again.owed:
-        return "the run had not ended"
+        return f"{counted(records, 'step')}; the run had not ended"
+    steps = counted(records - 1, "step")  # As in a trace, the ending is no step.
     codes = listed(dict.fromkeys(finding.code for finding in outcome.findings))
-    return f"the run ended as {outcome.ending}" + f", with {codes}" * bool(codes)
+    return f"{steps}; the run ended as {outcome.ending}" + f", with {codes}" * bool(codes)
 
 
 def _lines_of(difference: Difference) -> Iterator[str]:
