@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from interlock.core import Code, Edit, Finding, Fix, listed
 from interlock.pluscal.expressions import Apply, Expr, Literal, Name, root_variable, walk
@@ -55,7 +56,10 @@ class _Rules:
         for role in protocol.roles:
             for variable in role.process.variables:
                 self.owners.setdefault(variable.name.name, []).append(role)
-        self.strings = _strings_in_play(protocol)
+
+    @cached_property
+    def strings(self) -> list[str] | None:
+        return _strings_in_play(self.protocol)
 
     def check_whose(self, part: Expr) -> None:
         match part:
