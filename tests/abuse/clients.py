@@ -2,13 +2,12 @@
 
 import asyncio
 import os
-import subprocess
 import sys
 from pathlib import Path
 
 from mcp import Client, StdioServerParameters
 
-from tests.lsp.editor import SERVER
+from benchmarks.client import serving
 
 
 def mcp_client(environment):
@@ -18,12 +17,7 @@ def mcp_client(environment):
 
 def _editor(folder):
     """The server's standard error is ours, so that the test can read it afterwards."""
-    from benchmarks.client import Client
-
-    spec = folder / "Protocol.tla"
-    with subprocess.Popen(SERVER, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
-        client = Client(spec, server.stdin, server.stdout)
-        client.request("initialize", {"capabilities": {}})
+    with serving(folder / "Protocol.tla") as (client, _):
         item = client.document | {"languageId": "interlock", "version": 0, "text": client.text}
         client.notify("textDocument/didOpen", {"textDocument": item})
         client.wait_for(lambda _: False)

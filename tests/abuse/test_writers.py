@@ -1,4 +1,4 @@
-"""Each command that writes is stopped at each of its changes to the disk, and in the midst of each file."""
+"""Each command that writes is stopped before its changes to the disk, and in the midst of its files."""
 
 import hashlib
 import os
