@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 from typing import Literal
 
-from interlock.protocol import CONFIG_FILE, SPEC_FILE, TOPOLOGY_FILE
+from interlock.protocol import SPEC_FILE, TOPOLOGY_FILE, WORKSPACE_FILES
 
 _CALL = re.compile(r"\b(?:acquire_lock|release_lock|send|receive)\([^()]*\);")
 _WORD = re.compile(r"[a-z_]{3,}")
@@ -34,7 +34,7 @@ class Typist:
         self._edits = 0
         for number, folder in enumerate(self.folders):
             folder.mkdir(parents=True)
-            for name in (TOPOLOGY_FILE, SPEC_FILE, CONFIG_FILE):
+            for name in WORKSPACE_FILES:
                 text = (samples[number % len(samples)] / name).read_text(encoding="utf-8")
                 self._originals[folder / name] = text
                 (folder / name).write_bytes(text.encode())

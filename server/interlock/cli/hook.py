@@ -8,10 +8,10 @@ import sys
 from pathlib import Path
 
 from interlock.cli import main
-from interlock.protocol import CONFIG_FILE, SPEC_FILE, TOPOLOGY_FILE, find_workspaces
+from interlock.protocol import WORKSPACE_FILES, find_workspaces
 
 if __name__ == "__main__":
-    files = [word for word in sys.argv[1:] if Path(word).name in (TOPOLOGY_FILE, SPEC_FILE, CONFIG_FILE)]
+    files = [word for word in sys.argv[1:] if Path(word).name in WORKSPACE_FILES]
     flags = [word for word in sys.argv[1:] if word not in files]
     if ours := [file for file in files if find_workspaces(Path(file))]:
         sys.argv[1:] = ["check", *flags, "--", *ours]

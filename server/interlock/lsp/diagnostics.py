@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from lsprotocol import types
 
 from interlock.core import Code, Finding, Note, Severity
-from interlock.lsp.folder import FILES, Files, Folder
+from interlock.lsp.folder import Files, Folder
+from interlock.protocol import WORKSPACE_FILES
 from interlock.report import full_message, numbered, other_places
 from interlock.report.manual import entry
 
@@ -23,7 +24,7 @@ _UNNUMBERED = Code.CHANNEL_BOUND, Code.COUNTER_IMBALANCE
 
 
 def diagnostics_by_file(findings: Sequence[Finding], folder: Folder) -> dict[str, list[types.Diagnostic]]:
-    by_file: dict[str, list[types.Diagnostic]] = {name: [] for name in FILES}
+    by_file: dict[str, list[types.Diagnostic]] = {name: [] for name in WORKSPACE_FILES}
     for finding in findings:
         by_file[finding.span.source.name].append(diagnostic(finding, folder))
     # Two runs numbered on the same lines could not be told apart, so only the gravest is.

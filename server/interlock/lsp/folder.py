@@ -10,10 +10,9 @@ from pygls.workspace import TextDocument
 from pygls.workspace import Workspace as Editor
 
 from interlock.core import FindingError, Source, Span
-from interlock.protocol import CONFIG_FILE, SPEC_FILE, TOPOLOGY_FILE, Workspace, read_workspace
+from interlock.protocol import SPEC_FILE, TOPOLOGY_FILE, WORKSPACE_FILES, Workspace, read_workspace
 from interlock.topology import looks_like_topology
 
-FILES = TOPOLOGY_FILE, SPEC_FILE, CONFIG_FILE
 BOM = "\ufeff"
 
 # Each with the bytes of one unit. pygls counts one character at a time: too slow for a one-line file.
@@ -32,7 +31,7 @@ def path_of(uri: str) -> Path:
 def file_path(uri: str) -> Path | None:
     """The path behind a URI, if it could be a file of a workspace."""
     path = path_of(uri)
-    return path if path.name in FILES else None
+    return path if path.name in WORKSPACE_FILES else None
 
 
 class Files:
@@ -78,7 +77,7 @@ class Folder(Files):
     """Those of a workspace."""
 
     def __init__(self, editor: Editor, path: Path, uri: str) -> None:
-        super().__init__(editor, path, uri, FILES)
+        super().__init__(editor, path, uri, WORKSPACE_FILES)
 
     def read(self) -> Workspace | None:
         """The text as the user sees it, or None if these files belong to some other tool."""

@@ -10,7 +10,7 @@ from interlock.lsp import bulb, language, prompts, stress, views
 from interlock.lsp.audits import requests as audits
 from interlock.lsp.capabilities import client_supports
 from interlock.lsp.checker import Checker
-from interlock.lsp.folder import FILES, file_path, path_of
+from interlock.lsp.folder import file_path, path_of
 from interlock.lsp.language.reading import hover
 from interlock.lsp.repairs import claude
 from interlock.lsp.routing import by_file
@@ -21,6 +21,7 @@ from interlock.lsp.views import traces
 from interlock.lsp.views.requests import answering
 from interlock.lsp.workflows import cases, offers
 from interlock.lsp.workflows import requests as workflows
+from interlock.protocol import WORKSPACE_FILES
 
 CHECK = "interlock/check"
 
@@ -73,7 +74,9 @@ def _initialize(server: Server, params: types.InitializeParams) -> None:
 
 def _watch_files(server: Server, _: types.InitializedParams) -> None:
     if client_supports(server, "workspace.did_change_watched_files.dynamic_registration"):
-        watchers = [types.FileSystemWatcher(f"**/{name}") for name in (*FILES, cases.ASSERTIONS_FILES)]
+        watchers = [
+            types.FileSystemWatcher(f"**/{name}") for name in (*WORKSPACE_FILES, cases.ASSERTIONS_FILES)
+        ]
         options = types.DidChangeWatchedFilesRegistrationOptions(watchers)
         registration = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
         server.client_register_capability(types.RegistrationParams([registration]))

@@ -18,6 +18,7 @@ from interlock.topology import looks_like_topology
 TOPOLOGY_FILE = "ir.json"
 SPEC_FILE = "Protocol.tla"
 CONFIG_FILE = "Protocol.cfg"
+WORKSPACE_FILES = TOPOLOGY_FILE, SPEC_FILE, CONFIG_FILE
 
 _SPEC_FOLDER = "spec"
 _BOM = "\ufeff"
@@ -39,10 +40,7 @@ class Workspace:
 
 def workspace_folder(path: Path) -> Path | None:
     """The folder that holds a workspace's files, given its root, its `spec/` folder or one of the files."""
-    if path.name in (TOPOLOGY_FILE, SPEC_FILE, CONFIG_FILE):
-        folders = [path.parent]
-    else:
-        folders = [path / _SPEC_FOLDER, path]
+    folders = [path.parent] if path.name in WORKSPACE_FILES else [path / _SPEC_FOLDER, path]
     return next((folder for folder in folders if os.path.lexists(folder / TOPOLOGY_FILE)), None)
 
 

@@ -7,16 +7,13 @@ from threading import Lock
 
 from interlock.core import Code, Finding, FindingError, Source
 from interlock.protocol import (
-    CONFIG_FILE,
-    SPEC_FILE,
-    TOPOLOGY_FILE,
+    WORKSPACE_FILES,
     Workspace,
     read_workspace,
     workspace_folder,
     write_source,
 )
 
-_NAMES = (TOPOLOGY_FILE, SPEC_FILE, CONFIG_FILE)
 # Two fixes that are each verified need not be so when their files are mixed.
 _SAVING = Lock()
 
@@ -41,9 +38,9 @@ def save_new(folder: Path, workspace: Workspace) -> list[str]:
 
 def require_room(folder: Path) -> None:
     """Raises FindingError unless a new workspace can go in `folder` with nothing overwritten."""
-    if folder.name in _NAMES:
+    if folder.name in WORKSPACE_FILES:
         raise _refusal(f"{folder} names a file", "give the folder that should hold it")
-    for name in _NAMES:
+    for name in WORKSPACE_FILES:
         if os.path.lexists(file := (workspace_folder(folder) or folder) / name):
             raise _refusal(f"{file} already exists", "nothing was written; choose another folder")
     nearest = next((each for each in (folder, *folder.parents) if os.path.lexists(each)), folder)

@@ -65,10 +65,8 @@ def serve(
     if agent is not None and agent not in admission.protocol.agents:
         raise typer.BadParameter(f"give {listed(admission.protocol.agents, 'or')}", param_hint="--agent")
 
-    from interlock.cli.agents.serving import (  # The SDK is too slow to import for the sake of --help.
-        Plan,
-        hold,
-    )
+    # The SDK is too slow to import for the sake of --help.
+    from interlock.cli.agents.serving import Plan, hold
 
     plan = Plan(folder, admission, mode, record, tools, tool_timeout, host, port, tokens, patience, agent)
     try:

@@ -17,7 +17,7 @@ from interlock.cli.console.terminal import Terminal
 from interlock.cli.status import ExitStatus
 from interlock.cli.views.findings import ResultView, show_refusal, show_remarks
 from interlock.core import Control, FindingError, Trace, Verdict, counted
-from interlock.protocol import CONFIG_FILE, SPEC_FILE, TOPOLOGY_FILE, read_workspace
+from interlock.protocol import WORKSPACE_FILES, read_workspace
 from interlock.report import Caption, caption_of
 from interlock.report.html import SIGNATURE, as_html
 from interlock.report.mermaid import as_mermaid
@@ -51,7 +51,7 @@ def trace(
     """
     if not 0 < timeout < math.inf:
         raise typer.BadParameter("give a number of seconds above 0", param_hint="--timeout")
-    is_recording = path.is_file() and path.name not in (TOPOLOGY_FILE, SPEC_FILE, CONFIG_FILE)
+    is_recording = path.is_file() and path.name not in WORKSPACE_FILES
     if budget is not None:
         require_budget(budget)
         if is_recording or engine is Engine.TLC:

@@ -7,9 +7,9 @@ from typing import Any
 from pygls.exceptions import JsonRpcInvalidParams
 
 from interlock.core import FindingError, Source
-from interlock.lsp.folder import FILES, Folder, file_path
+from interlock.lsp.folder import Folder, file_path
 from interlock.lsp.server import Server
-from interlock.protocol import Workspace
+from interlock.protocol import WORKSPACE_FILES, Workspace
 
 Handler = Callable[[Server, Any], Awaitable[dict[str, Any]]]
 
@@ -35,7 +35,7 @@ def workspace_of(server: Server, params: Any) -> Workspace:
     uri = getattr(params, "uri", None)
     file = file_path(uri) if isinstance(uri, str) else None
     if not uri or not file:
-        raise JsonRpcInvalidParams(f"uri must name one of a workspace's files: {', '.join(FILES)}")
+        raise JsonRpcInvalidParams(f"uri must name one of a workspace's files: {', '.join(WORKSPACE_FILES)}")
     try:
         workspace = Folder(server.workspace, file.parent, uri.rpartition("/")[0]).read()
     except FindingError as error:
